@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+R_ENV ?= .r
+RSCRIPT := $(R_ENV)/bin/Rscript
+R_PACKAGES := r-base r-proc r-logistf r-nnet r-mgcv r-mass r-ordinal r-sandwich r-survey r-haven r-jsonlite
+
+.PHONY: demo test lint wheel-check reference simulate bench
+
+demo: $(INSTALLED)
+	$(BIN)/rocwise demo
+
+test: $(INSTALLED)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto -q -rs
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The demo must run from the wheel alone: outside the checkout, and without any extra.
+wheel-check: $(INSTALLED)
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(BIN)/python -m build --wheel --outdir "$$scratch" . && cd "$$scratch" && \
+	$(PYTHON) -m venv env && env/bin/pip install --quiet *.whl && \
+	env/bin/rocwise demo --out demo.html && test -s demo.html
+
+reference: $(RSCRIPT)
+	set -e; for script in $(filter-out %/common.R,$(wildcard tests/reference/*.R)); do \
+		echo $$script; $(RSCRIPT) $$script; done
+
+simulate: $(INSTALLED)
+	set -e; for script in simulations/[a-z]*.py; do \
+		$(BIN)/python -m simulations.$$(basename $$script .py); done
+
+bench: $(INSTALLED) $(RSCRIPT)
+	$(BIN)/pip install --quiet --group bench
+	RSCRIPT=$(abspath $(RSCRIPT)) $(BIN)/python -m benchmarks
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/pip install --quiet --editable ".[all]" --group test --group lint
+	touch $@
+
+$(RSCRIPT):
+	micromamba create --yes --prefix $(abspath $(R_ENV)) --channel conda-forge $(R_PACKAGES)

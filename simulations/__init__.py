@@ -1,0 +1,1 @@
+"""Coverage and test size, measured by `make simulate`."""

@@ -1,0 +1,1 @@
+"""The rocwise command: arguments only."""

@@ -1,0 +1,1 @@
+"""Errors, result types, the input gate and the routines every statistic shares."""

@@ -1,0 +1,69 @@
+"""The errors and warnings users see, and the small checks that raise them."""
+
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+_PACKAGE_FOLDER = str(Path(__file__).parent.parent)
+
+
+class InputError(ValueError):
+    """The input can't give a trustworthy result. The message names the cause and the way out.
+
+    >>> import rocwise as rw
+    >>> issubclass(rw.InputError, ValueError)
+    True
+    """
+
+
+class RocwiseWarning(UserWarning):
+    """The result stands, but its reader should know something, such as how many rows were dropped.
+
+    >>> import warnings, rocwise as rw
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", rw.RocwiseWarning)
+    """
+
+
+def warn(message: str) -> None:
+    """Issue a `RocwiseWarning` that points at the user's own line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RocwiseWarning, stacklevel=level)
+
+
+def listed(values: Iterable[object], *, most: int = 6, last: str = "and") -> str:
+    """Quote values for a message: ``'a', 'b' and 4 more``."""
+    items = list(values)
+    shown = [repr(str(item)) if isinstance(item, str) else str(item) for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(number: float, noun: str, plural: str | None = None) -> str:
+    """Write ``1 row`` or ``1,200 rows``."""
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse an option that isn't one of its choices."""
+    if value not in list(choices):
+        options = listed(choices, most=len(choices), last="or")
+        raise InputError(f"{name} must be {options}, not {value!r}.")
+
+
+def check_proportion(name: str, value: float, *, ends: bool = False) -> None:
+    """Refuse a value outside (0, 1), or outside [0, 1] when `ends` are allowed."""
+    if not (0 <= value <= 1 if ends else 0 < value < 1):
+        hint = f"; write {value / 100:g} for {value:g}%" if 1 < value < 100 else ""
+        raise InputError(f"{name} must lie between 0 and 1, not {value}{hint}.")
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Say which extra to install when an optional dependency is absent."""
+    if find_spec(module) is None:
+        raise InputError(f"{purpose} needs {module}; install rocwise with its [{extra}] extra.")

@@ -1,0 +1,70 @@
+"""Writing files: whole or not at all, never over an input, and with users' text kept as text."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from rocwise.core.errors import InputError
+
+# A spreadsheet runs a cell that starts like this, unless the cell is just a signed number.
+_FORMULA_START = r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?%?$)(?=\s*[=+\-@].|[\t\r])"
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, outputs that would destroy an input or one another."""
+    sources = [source for source in inputs if source is not None and source.exists()]
+    seen: set[Path] = set()
+    for output in filter(None, outputs):
+        if output.exists() and any(output.samefile(source) for source in sources):
+            raise InputError(f"Writing {output} would overwrite an input; choose another name.")
+        if output.resolve() in seen:
+            raise InputError(f"Two outputs are both called {output}; give each its own name.")
+        if output.is_dir():
+            raise InputError(f"{output} is a folder; give the name of a file.")
+        if not output.parent.is_dir():
+            raise InputError(f"The folder {output.parent} doesn't exist; create it first.")
+        seen.add(output.resolve())
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` only if the block succeeds."""
+    target = Path(path).resolve()
+    check_outputs([target], [])
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} isn't an ordinary file; give the name of one.")
+    temporary = target.with_name(f".{secrets.token_hex(8)}{target.suffix}")
+    try:
+        if target.exists():  # a private file stays private
+            temporary.touch(mode=target.stat().st_mode & 0o777)
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    safe = table.copy(deep=False)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":  # text, categories and mixed cells
+            cells = table.iloc[:, position].astype(object)
+            safe.isetitem(position, cells.replace(f"^{_FORMULA_START}", "'", regex=True).array)
+    names = pd.Series(table.columns, dtype=object).replace(f"^{_FORMULA_START}", "'", regex=True)
+    return safe.set_axis(names.tolist(), axis="columns")
+
+
+def write_csv(path: str | os.PathLike[str], table: pd.DataFrame) -> None:
+    """Write a table's columns atomically, in a form that spreadsheets open safely."""
+    with atomic_path(path) as temporary:
+        spreadsheet_safe(table).to_csv(temporary, index=False)

@@ -1,0 +1,118 @@
+"""The gate's reading of single columns: any array as a Series, scores, weights and clusters."""
+
+import numbers
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import BoolArray, Column, FloatArray, IntArray, Label, NumberArray
+from rocwise.core.weighting import Weighting
+
+# Past this, counts would no longer be exact in floating point.
+MOST_CASES = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Scores in their own dtype; for ordered categories, the codes of `levels`."""
+
+    values: NumberArray
+    levels: tuple[Label, ...] | None = None
+
+
+def as_series(values: Column, name: str) -> pd.Series:
+    """Any one-dimensional array as a Series called `name`, without copying it."""
+    if hasattr(values, "to_pandas"):  # Polars and Arrow
+        values = values.to_pandas()
+    if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
+        values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else values.ravel()
+    if isinstance(values, pd.Series):
+        return values.rename(name)
+    if getattr(values, "ndim", 1) > 1:
+        raise InputError(f"{name!r} has shape {values.shape}; pass a single column of it.")
+    if isinstance(values, Mapping | Set) or not pd.api.types.is_list_like(values):
+        raise InputError(f"{name!r} must be an array with a value for each row, not {values!r}.")
+    if isinstance(values, np.ndarray) and not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder())
+    return pd.Series(values, name=name, copy=False)
+
+
+def as_scores(values: pd.Series) -> Scores:
+    """Read a complete column as scores: numbers, booleans or ordered categories."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        if values.cat.ordered:
+            return Scores(values.cat.codes.to_numpy(), tuple(values.cat.categories.tolist()))
+        if not pd.api.types.is_numeric_dtype(values.cat.categories):
+            raise InputError(
+                f"The categories of {values.name!r} have no order; give them one with "
+                "pandas.Categorical(..., ordered=True), or code them as numbers."
+            )
+    return Scores(as_numbers(values))
+
+
+def as_numbers(values: pd.Series) -> NumberArray:
+    """Read a complete column as real numbers in their own dtype; booleans become 0 and 1."""
+    array = values.to_numpy()
+    if array.dtype.kind == "O":
+        is_number = np.array(
+            [isinstance(cell, numbers.Real | Decimal | np.bool_) for cell in array]
+        )
+        _refuse_first(values, ~is_number, "must hold numbers", "correct it or leave it empty")
+        array = pd.to_numeric(array)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{values.name!r} holds {values.dtype} values; convert it to numbers.")
+    return array.view(np.uint8) if array.dtype.kind == "b" else array
+
+
+def as_weighting(
+    frequency_weights: pd.Series | None = None,
+    sampling_weights: pd.Series | None = None,
+    cluster: pd.Series | None = None,
+) -> Weighting:
+    """Check complete columns of weights and clusters."""
+    weighting = Weighting(
+        None if frequency_weights is None else as_counts(frequency_weights),
+        None if sampling_weights is None else _as_weights(sampling_weights),
+        None if cluster is None else _cluster_codes(cluster),
+    )
+    if (weights := weighting.weights) is not None and not weights.any():
+        raise InputError("Every weight is zero, which leaves no rows to analyse.")
+    return weighting
+
+
+def as_counts(values: pd.Series) -> IntArray:
+    """Read a complete column as whole, non-negative numbers of cases."""
+    counts = _as_weights(values)
+    way_out = "use sampling_weights= for weights that aren't counts"
+    _refuse_first(values, counts % 1 != 0, "must hold whole numbers of cases", way_out)
+    if counts.sum() >= MOST_CASES:
+        raise InputError(f"{values.name!r} adds up to more than 2^53 cases, which is the limit.")
+    return counts.astype(np.int64)
+
+
+def _as_weights(values: pd.Series) -> FloatArray:
+    weights = as_numbers(values).astype(np.float64, copy=False)
+    _refuse_first(values, weights < 0, "can't hold a negative weight or count", "correct it")
+    _refuse_first(values, np.isinf(weights), "must be finite", "correct it")
+    return weights
+
+
+def _cluster_codes(values: pd.Series) -> IntArray:
+    # Sorted, so that seeded draws of clusters don't depend on the order of the rows.
+    codes, distinct = pd.factorize(values, sort=True)
+    if len(distinct) < 2:
+        raise InputError(f"{values.name!r} has a single cluster; a variance needs at least two.")
+    return codes.astype(np.int64, copy=False)
+
+
+def _refuse_first(values: pd.Series, is_bad: BoolArray, rule: str, way_out: str) -> None:
+    if is_bad.any():
+        first = values.iloc[[int(is_bad.argmax())]]
+        raise InputError(
+            f"{values.name!r} {rule}, but row {first.index[0]} holds {first.tolist()[0]!r}; "
+            f"{way_out}."
+        )

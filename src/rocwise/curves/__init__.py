@@ -1,0 +1,1 @@
+"""ROC curves and inference on them."""

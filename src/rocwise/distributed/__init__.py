@@ -1,0 +1,1 @@
+"""The same summaries, produced and merged on a Dask cluster."""

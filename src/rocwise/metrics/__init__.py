@@ -1,0 +1,1 @@
+"""Confusion counts, their metrics, and calibration."""

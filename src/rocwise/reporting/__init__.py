@@ -1,0 +1,1 @@
+"""Results assembled into reports, with terminal, JSON and HTML views."""

@@ -1,0 +1,1 @@
+"""Files to DataFrames, and the bundled examples."""

@@ -1,0 +1,31 @@
+"""Small real data sets that ship with rocwise. Their credits are in ``data/README.md``."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+from rocwise.core.errors import check_choice
+
+EXAMPLES = {
+    "wisconsin": "Wisconsin diagnostic breast cancer data (Wolberg, Mangasarian, Street and "
+    "Street, 1993; UCI Machine Learning Repository), CC BY 4.0.",
+    "penguins": "Palmer penguins (Gorman, Williams and Fraser, 2014; packaged by Horst, Hill and "
+    "Gorman, 2020), CC0.",
+    "anes96": "American National Election Studies, 1996, public domain.",
+}
+
+
+def example(name: str = "wisconsin") -> pd.DataFrame:
+    """A bundled data set: ``"wisconsin"``, ``"penguins"`` or ``"anes96"``.
+
+    Its source and licence are in ``table.attrs["credit"]``.
+
+    >>> import rocwise as rw
+    >>> rw.example("wisconsin").shape
+    (569, 31)
+    """
+    check_choice("The example", name, EXAMPLES)
+    with (files("rocwise.tables") / "data" / f"{name}.csv").open("rb") as file:
+        table = pd.read_csv(file)
+    table.attrs["credit"] = EXAMPLES[name]
+    return table

@@ -1,0 +1,1 @@
+"""Performance on cases the model has not seen."""

@@ -1,0 +1,46 @@
+import os
+import shutil
+
+import pytest
+
+BROWSER_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    program = os.environ.get("CHROMIUM") or next(filter(None, found), None)
+    if program is None:
+        if os.environ.get("CI"):
+            pytest.fail("The page tests need Chromium.")
+        pytest.skip("PAGES NOT TESTED: install Chromium, or set CHROMIUM to its path.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=BROWSER_FLAGS)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open an HTML file; the test fails if the page raises an error or asks for anything else."""
+    faults = []
+    context = browser.new_context(offline=True)
+
+    def open_file(path, *, width=1200):
+        page, address = context.new_page(), path.resolve().as_uri()
+        page.set_viewport_size({"width": width, "height": 900})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda asked: asked.url != address and faults.append(asked.url))
+        page.goto(address)
+        return page
+
+    yield open_file
+    context.close()
+    assert faults == []
