@@ -5,4 +5,6 @@ from .core.errors import InputError as InputError
 from .core.errors import RocwiseWarning as RocwiseWarning
 from .core.results import Comparison as Comparison
 from .core.results import Estimate as Estimate
+from .decisions.rule import Rule as Rule
+from .metrics.confusion import Confusion as Confusion
 from .tables.examples import example as example
