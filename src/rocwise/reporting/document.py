@@ -1,0 +1,89 @@
+"""A finished report, and the ways to show or save it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TypeVar
+
+from rocwise.core.errors import check_choice
+from rocwise.core.output import write_csv, write_text
+from rocwise.reporting.blocks import Block, Figure, Section, Table
+from rocwise.reporting.views import data, figures, page, terminal
+
+Named = TypeVar("Named", Figure, Table)
+FIGURE_FORMATS = ("svg", "pdf", "png")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Document:
+    """A report: `sections` make the page, `summary` the terminal view and `data` the JSON.
+
+    >>> import rocwise as rw
+    >>> report = rw.roc_report(rw.example("wisconsin"), outcome="malignant", scores=["texture"])
+    >>> report.save("texture.html")
+    >>> report.to_dict()["n_rows"]
+    569
+    """
+
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    summary: Sequence[Block]
+    data: Mapping[str, object]
+
+    def to_html(self) -> str:
+        """The whole report as one page that needs no other file and no network."""
+        return page.render(self.title, self.subtitle, self.sections)
+
+    def to_dict(self) -> dict[str, object]:
+        """The report's numbers as plain lists and dicts; an undefined number is ``None``."""
+        return {key: data.plain(value) for key, value in self.data.items()}
+
+    def print(self) -> None:
+        """Print the short summary."""
+        terminal.show(self.title, self.summary)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page."""
+        write_text(path, self.to_html())
+
+    def figure_files(self, folder: Path, formats: Sequence[str]) -> dict[Path, Figure]:
+        """Where `save_figures` writes each figure."""
+        for suffix in formats:
+            check_choice("A figure format", suffix, FIGURE_FORMATS)
+        drawn = self._all(Figure)
+        return {folder / f"{one.name}.{suffix}": one for one in drawn for suffix in formats}
+
+    def table_files(self, folder: Path) -> dict[Path, Table]:
+        """Where `save_tables` writes each table."""
+        return {folder / f"{table.name}.csv": table for table in self._all(Table)}
+
+    def save_figures(
+        self, folder: str | os.PathLike[str], *, formats: Sequence[str] = FIGURE_FORMATS
+    ) -> None:
+        """Write every figure into `folder`, in each of the `formats`."""
+        files = self.figure_files(Path(folder), formats)
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, figure in files.items():
+            figures.save(figure, path)
+
+    def save_tables(self, folder: str | os.PathLike[str]) -> None:
+        """Write every table into `folder` as CSV, at full precision."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, table in self.table_files(Path(folder)).items():
+            write_csv(path, table.frame)
+
+    def _all(self, kind: type[Named]) -> list[Named]:
+        blocks = (block for section in self.sections for block in section.blocks)
+        return [block for block in blocks if isinstance(block, kind)]
+
+    def __repr__(self) -> str:
+        return f"Document({self.title!r}, {len(self.sections)} sections)"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe sandbox="allow-scripts" style="width:100%;height:40rem;border:0" '
+            f'srcdoc="{escape(self.to_html())}"></iframe>'
+        )

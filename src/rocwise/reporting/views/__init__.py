@@ -1,0 +1,1 @@
+"""A report as a page, a terminal summary, JSON or figure files."""
