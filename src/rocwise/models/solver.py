@@ -1,0 +1,169 @@
+"""The one maximiser: Newton's method with step halving, over any objective."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rocwise.core.types import FloatArray
+from rocwise.models.errors import ConvergenceError
+
+MOST_HALVINGS = 60
+# Changes in a log-likelihood below this share of it are rounding.
+ROUNDING = 1e-13
+REMEMBERED_STEPS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A log-likelihood, its gradient and minus its Hessian. Those of disjoint rows add.
+
+    An objective marks parameters as out of bounds with a `loglik` of -inf or NaN.
+    """
+
+    loglik: float
+    gradient: FloatArray
+    information: FloatArray
+
+    def __add__(self, other: "Evaluation") -> "Evaluation":
+        return Evaluation(
+            self.loglik + other.loglik,
+            self.gradient + other.gradient,
+            self.information + other.information,
+        )
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether a step can be taken from here."""
+        return bool(np.isfinite(self.loglik + self.gradient.sum() + self.information.sum()))
+
+
+Objective: TypeAlias = Callable[[FloatArray], Evaluation]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Where the iterations stopped, with the objective's value and information there."""
+
+    parameters: FloatArray
+    loglik: float
+    information: FloatArray
+    converged: bool
+
+
+def maximise(
+    objective: Objective,
+    start: FloatArray,
+    *,
+    approximate: bool = False,
+    tolerance: float = 1e-19,
+    longest_step: float = np.inf,
+) -> Solution:
+    """Find the maximum or raise `ConvergenceError`. The options are those of `climb`.
+
+    >>> def parabola(x):
+    ...     return Evaluation(-float((x - 3) @ (x - 3)), -2 * (x - 3), 2 * np.eye(1))
+    >>> maximise(parabola, np.zeros(1)).parameters
+    array([3.])
+    """
+    solution = climb(
+        objective, start, approximate=approximate, tolerance=tolerance, longest_step=longest_step
+    )
+    if not solution.converged:
+        raise ConvergenceError(
+            "The fit did not converge, so there is no estimate to report; look for extreme "
+            "values or offsets, or fit a simpler model."
+        )
+    return solution
+
+
+def climb(
+    objective: Objective,
+    start: FloatArray,
+    *,
+    approximate: bool = False,
+    tolerance: float = 1e-19,
+    longest_step: float = np.inf,
+    most_steps: int = 300,
+) -> Solution:
+    """Take Newton steps until the gain they promise is below `tolerance` × |log-likelihood|.
+
+    Pass `approximate` when the information isn't minus the exact Hessian: the gradients met on
+    the way then correct it (BFGS), which keeps convergence fast. No parameter moves by more than
+    `longest_step` at once. A likelihood that only levels off at infinity also "converges":
+    callers must rule that out.
+    """
+    secants: list[tuple[FloatArray, FloatArray]] = []
+    with np.errstate(all="ignore"):  # trial points may overflow; they are then refused
+        point, here, last_gain = start, objective(start), np.inf
+        for _ in range(most_steps if here.is_finite else 0):
+            step = _newton_step(_corrected(here.information, secants), here.gradient)
+            gain = float(step @ here.gradient) / max(1.0, abs(here.loglik))
+            # An ill-conditioned gradient turns to noise before it reaches the tolerance.
+            if gain <= tolerance or last_gain <= gain < ROUNDING / 1000:
+                return Solution(point + step, here.loglik, here.information, True)
+            step *= min(1.0, longest_step / np.abs(step).max())
+            if (found := _halve(objective, point, step, here.loglik)) is None:
+                break
+            step, there = found
+            if approximate:
+                secants = [*secants[1 - REMEMBERED_STEPS :], (step, here.gradient - there.gradient)]
+            point, here, last_gain = point + step, there, gain
+    return Solution(point, here.loglik, here.information, False)
+
+
+def restricted(objective: Objective, origin: FloatArray, directions: FloatArray) -> Objective:
+    """The objective on the plane ``origin + directions @ u``, as a function of u."""
+
+    def on_plane(position: FloatArray) -> Evaluation:
+        full = objective(origin + directions @ position)
+        information = directions.T @ full.information @ directions
+        return Evaluation(full.loglik, directions.T @ full.gradient, information)
+
+    return on_plane
+
+
+def inverse(information: FloatArray) -> FloatArray:
+    """Invert a positive definite matrix, however differently its parameters are scaled."""
+    scale = np.sqrt(information.diagonal())
+    scales = np.outer(scale, scale)
+    root = np.linalg.inv(np.linalg.cholesky(information / scales))
+    return np.asarray(root.T @ root / scales)
+
+
+def _halve(
+    objective: Objective, point: FloatArray, step: FloatArray, loglik: float
+) -> tuple[FloatArray, Evaluation] | None:
+    floor = loglik - ROUNDING * max(1.0, abs(loglik))
+    for halvings in range(MOST_HALVINGS):
+        there = objective(point + step)
+        if there.loglik >= floor and there.is_finite:
+            return step, there
+        # Far in a tail the curvature vanishes, and a step can be too long by many powers of ten.
+        step = step / (2 if halvings < 8 else 64)
+    return None
+
+
+def _newton_step(information: FloatArray, gradient: FloatArray) -> FloatArray:
+    scale = np.sqrt(np.abs(information.diagonal()))
+    scale[scale < 1e-150] = 1.0
+    balanced = information / scale / scale[:, None]
+    try:
+        np.linalg.cholesky(balanced)
+        return np.asarray(np.linalg.solve(balanced, gradient / scale) / scale)
+    except np.linalg.LinAlgError:
+        # Where the objective isn't concave, the size of each curvature still gives a way up.
+        curvatures, axes = np.linalg.eigh(balanced)
+        along = axes.T @ (gradient / scale) / np.maximum(np.abs(curvatures), 1e-12)
+        return np.asarray(axes @ along / scale)
+
+
+def _corrected(information: FloatArray, secants: list[tuple[FloatArray, FloatArray]]) -> FloatArray:
+    for step, change in secants:
+        predicted = information @ step
+        seen, expected = step @ change, step @ predicted
+        if expected > 0 and 1e-3 * expected < seen < 1e3 * expected:
+            information = information + np.outer(change, change / seen)
+            information -= np.outer(predicted, predicted / expected)
+    return information
