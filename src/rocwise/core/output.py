@@ -11,7 +11,7 @@ import pandas as pd
 from rocwise.core.errors import InputError
 
 # A spreadsheet runs a cell that starts like this, unless the cell is just a signed number.
-_FORMULA_START = r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?%?$)(?=\s*[=+\-@].|[\t\r])"
+_FORMULA_START = r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?%?$)(?=\s*[=+\-@][\s\S]|[\t\r])"
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

@@ -26,6 +26,18 @@ class Scores:
 
 def as_series(values: Column, name: str) -> pd.Series:
     """Any one-dimensional array as a Series called `name`, without copying it."""
+    series = _converted(values, name)
+    was_recast = series.dtype.kind == "f" and (
+        isinstance(values, list | tuple | np.ma.MaskedArray) or hasattr(values, "to_pandas")
+    )
+    if was_recast and series.hasnans and series.abs().max() >= MOST_CASES:
+        # A missing value turned integers into floats, which merges those past 2^53.
+        cells = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+        return pd.Series(cells, name=name, dtype=object).where(series.notna())
+    return series
+
+
+def _converted(values: Column, name: str) -> pd.Series:
     if hasattr(values, "to_pandas"):  # Polars and Arrow
         values = values.to_pandas()
     if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
