@@ -2,17 +2,22 @@
 
 import math
 import numbers
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from rocwise.core.covariance import Scatter
-from rocwise.core.errors import InputError
-from rocwise.core.results import Result
-from rocwise.core.types import BoolArray
+from rocwise.core.errors import InputError, check_choice, check_proportion
+from rocwise.core.results import Estimate, Result
+from rocwise.core.types import BoolArray, FloatArray
 from rocwise.core.weighting import Weighting
 from rocwise.metrics import rates
+from rocwise.metrics.design import CellDesign
+from rocwise.metrics.estimates import check_positive, estimate_table, without_interval
+from rocwise.metrics.intervals import Intervals
 
 CELLS = ("tp", "fp", "fn", "tn")
 
@@ -32,16 +37,25 @@ class _Rate:
 class Confusion(Result):
     """Counts of true and false positives and negatives, and the metrics that follow.
 
+    Each metric is an attribute, and `interval` gives it with its uncertainty. One that would be
+    0/0 is NaN, and `undefined` says why. A table counted from rows with sampling weights or
+    clusters carries their `design`, and its intervals allow for it.
+
     >>> import rocwise as rw
-    >>> rw.Confusion(tp=11, fp=5, fn=6, tn=15).specificity
+    >>> table = rw.Confusion(tp=11, fp=5, fn=6, tn=15)
+    >>> table.specificity
     0.75
+    >>> table.interval("specificity")
+    Estimate(0.75, 95% CI 0.5313 to 0.8881, Wilson)
+    >>> rw.Confusion(tp=0, fp=0, fn=17, tn=20).undefined["ppv"]
+    'no case is called positive'
     """
 
     tp: float
     fp: float
     fn: float
     tn: float
-    design: Scatter | None = field(default=None, compare=False)
+    design: CellDesign | None = field(default=None, compare=False)
 
     sensitivity = _Rate()
     specificity = _Rate()
@@ -71,26 +85,123 @@ class Confusion(Result):
 
     @classmethod
     def of(cls, is_positive: BoolArray, is_called: BoolArray, weighting: Weighting) -> "Confusion":
-        """Count checked rows. With sampling weights or clusters, intervals are design-based."""
+        """Count rows that have passed the gate."""
         cell = 2 * (~is_called).view(np.uint8) + (~is_positive).view(np.uint8)
         counts = np.bincount(cell, weighting.weights, 4)
         if weighting.sampling is None:
             counts = counts.astype(np.int64)
         tp, fp, fn, tn = counts.tolist()
-        return cls(tp=tp, fp=fp, fn=fn, tn=tn)
+        design = CellDesign.of(cell, weighting) if weighting.is_design_based else None
+        return cls(tp=tp, fp=fp, fn=fn, tn=tn, design=design)
+
+    def __add__(self, other: "Confusion") -> "Confusion":
+        """The table of two sets of cases that share no cluster."""
+        if (self.design is None) != (other.design is None):
+            raise InputError("A table with sampling weights or clusters can't join one without.")
+        tp, fp, fn, tn = (a + b for a, b in zip(self.cells, other.cells, strict=True))
+        design = self.design + other.design if self.design and other.design else None
+        return Confusion(tp=tp, fp=fp, fn=fn, tn=tn, design=design)
 
     @property
     def cells(self) -> tuple[float, float, float, float]:
         """``(tp, fp, fn, tn)``."""
         return self.tp, self.fp, self.fn, self.tn
 
+    @property
+    def undefined(self) -> dict[str, str]:
+        """Each metric that is NaN, with the reason."""
+        metrics = rates.METRICS.items()
+        return {
+            name: self._why(metric) for name, metric in metrics if np.isnan(metric(*self.cells))
+        }
+
     def f_beta(self, beta: float = 1.0) -> float:
         """The F score in which sensitivity counts `beta` times as much as PPV."""
+        check_positive("beta", beta)
         return float(rates.f_beta(*self.cells, beta))
 
-    def to_frame(self) -> pd.DataFrame:
-        """Every metric."""
-        return pd.DataFrame({"value": {name: getattr(self, name) for name in rates.METRICS}})
+    def interval(
+        self, metric: str, *, confidence_level: float = 0.95, beta: float | None = None
+    ) -> Estimate:
+        """A metric, or "f_beta" with its `beta`, and its interval.
+
+        Proportions get Wilson's interval, and likelihood and odds ratios the usual one on the log
+        scale. The rest, and ratios with an empty cell or a design, get Wilson's limits carried
+        through the metric (Newcombe, 2011). If the result is NaN its `method` is the reason.
+        """
+        check_choice("metric", metric, [*rates.METRICS, "f_beta"])
+        if (metric == "f_beta") != (beta is not None):
+            raise InputError('beta= and the metric "f_beta" go together; give both or neither.')
+        intervals = self._intervals(confidence_level)
+        if beta is None:
+            return self._guarded(
+                rates.METRICS[metric], intervals, lambda _: intervals.named(metric)
+            )
+        check_positive("beta", beta)
+        return self._guarded(partial(rates.f_beta, beta=beta), intervals, intervals.propagated)
+
+    def ppv_at(self, prevalence: float, *, confidence_level: float = 0.95) -> Estimate:
+        """The PPV in a population with this prevalence, by Bayes' theorem (Mercaldo et al., 2007).
+
+        >>> import rocwise as rw
+        >>> rw.Confusion(tp=90, fp=10, fn=10, tn=90).ppv_at(0.01)
+        Estimate(0.08333, 95% CI 0.0479 to 0.1411, logit (Mercaldo))
+        """
+        return self._at_prevalence(rates.ppv, prevalence, confidence_level)
+
+    def npv_at(self, prevalence: float, *, confidence_level: float = 0.95) -> Estimate:
+        """The NPV in a population with this prevalence."""
+        return self._at_prevalence(rates.npv, prevalence, confidence_level)
+
+    def to_frame(
+        self, *, confidence_level: float = 0.95, prevalence: float | None = None
+    ) -> pd.DataFrame:
+        """Every metric with its interval; with a `prevalence`, the predictive values there too."""
+        level = confidence_level
+        found = {name: self.interval(name, confidence_level=level) for name in rates.METRICS}
+        if prevalence is not None:
+            found["ppv_at_prevalence"] = self.ppv_at(prevalence, confidence_level=level)
+            found["npv_at_prevalence"] = self.npv_at(prevalence, confidence_level=level)
+        return estimate_table(found)
 
     def _headline(self) -> str:
-        return ", ".join(f"{name}={count}" for name, count in zip(CELLS, self.cells, strict=True))
+        shown = [f"{count:.6g}" if isinstance(count, float) else count for count in self.cells]
+        return ", ".join(f"{name}={count}" for name, count in zip(CELLS, shown, strict=True))
+
+    def _intervals(self, confidence_level: float) -> Intervals:
+        check_proportion("confidence_level", confidence_level)
+        return Intervals(np.array(self.cells, dtype=np.float64), self.design, confidence_level)
+
+    def _at_prevalence(self, metric: rates.Metric, prevalence: float, level: float) -> Estimate:
+        check_proportion("prevalence", prevalence)
+
+        def there(tp: ArrayLike, fp: ArrayLike, fn: ArrayLike, tn: ArrayLike) -> FloatArray:
+            return metric(*rates.at_prevalence(tp, fp, fn, tn, prevalence))
+
+        intervals = self._intervals(level)
+        return self._guarded(there, intervals, intervals.predictive_value)
+
+    def _guarded(
+        self, metric: rates.Metric, intervals: Intervals, method: Callable[[rates.Metric], Estimate]
+    ) -> Estimate:
+        value, level = float(metric(*self.cells)), intervals.confidence_level
+        if math.isnan(value):
+            return without_interval(value, self._why(metric), level)
+        if self.design is None and any(count % 1 for count in self.cells):
+            return without_interval(value, "the cells aren't whole numbers of cases", level)
+        return method(metric)
+
+    def _why(self, metric: rates.Metric) -> str:
+        """Name the empty margin that leaves a metric undefined."""
+        margins = {
+            "there are no positive cases": np.array([1, 0, 1, 0]),
+            "there are no negative cases": np.array([0, 1, 0, 1]),
+            "no case is called positive": np.array([1, 1, 0, 0]),
+            "no case is called negative": np.array([0, 0, 1, 1]),
+        }
+        empty = [reason for reason, cells in margins.items() if not cells @ self.cells]
+        if len(empty) == len(margins):
+            return "there are no cases"
+        # A table with one occupied cell has two empty margins. Blame one that suffices alone.
+        alone = [reason for reason in empty if np.isnan(metric(*(1 - margins[reason])))]
+        return alone[0] if alone else " and ".join(empty)

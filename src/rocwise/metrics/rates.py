@@ -173,3 +173,15 @@ def criterion(tp: Cells, fp: Cells, fn: Cells, tn: Cells) -> Cells:
 def prevalence(tp: Cells, fp: Cells, fn: Cells, tn: Cells) -> Cells:
     """The share of cases that are positive."""
     return (tp + fn) / ((tp + fn) + (fp + tn))
+
+
+def at_prevalence(
+    tp: ArrayLike, fp: ArrayLike, fn: ArrayLike, tn: ArrayLike, prevalence: float
+) -> tuple[Cells, Cells, Cells, Cells]:
+    """The cells, as shares, of a population with the same error rates and another prevalence."""
+    return (
+        prevalence * sensitivity(tp, fp, fn, tn),
+        (1 - prevalence) * false_positive_rate(tp, fp, fn, tn),
+        prevalence * false_negative_rate(tp, fp, fn, tn),
+        (1 - prevalence) * specificity(tp, fp, fn, tn),
+    )

@@ -1,0 +1,35 @@
+"""Small things shared by results that hold several estimates."""
+
+import math
+import numbers
+from collections.abc import Mapping
+
+import pandas as pd
+
+from rocwise.core.errors import InputError
+from rocwise.core.results import Estimate
+
+_NO_VALUE, _NO_INTERVAL = "undefined: ", "no interval: "
+
+
+def without_interval(value: float, reason: str, confidence_level: float) -> Estimate:
+    """An estimate with NaN limits, and perhaps a NaN value, whose `method` gives the reason."""
+    method = (_NO_VALUE if math.isnan(value) else _NO_INTERVAL) + reason
+    return Estimate(value, math.nan, math.nan, math.nan, confidence_level, method)
+
+
+def estimate_table(estimates: Mapping[str, Estimate]) -> pd.DataFrame:
+    """A row for each estimate. `note` is empty unless it has a NaN to explain."""
+    rows = []
+    for found in estimates.values():
+        is_note = found.method.startswith((_NO_VALUE, _NO_INTERVAL))
+        words = ("", found.method) if is_note else (found.method, "")
+        rows.append((found.value, found.se, found.low, found.high, *words))
+    columns = ["value", "se", "low", "high", "method", "note"]
+    return pd.DataFrame(rows, index=pd.Index(list(estimates), name="metric"), columns=columns)
+
+
+def check_positive(name: str, value: object) -> None:
+    """Refuse an option that isn't a finite number above zero."""
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above zero, not {value!r}.")

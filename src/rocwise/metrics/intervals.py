@@ -1,0 +1,187 @@
+"""Intervals for the metrics of a two-by-two table, all built on Wilson's for a proportion."""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocwise.core.results import Estimate
+from rocwise.core.types import FloatArray
+from rocwise.core.wald import critical_value, logit_estimate, wald_estimate
+from rocwise.metrics import rates
+from rocwise.metrics.design import CellDesign
+
+# The cells (tp, fp, fn, tn) in each proportion's numerator, and in its denominator.
+PROPORTIONS = {
+    "sensitivity": ((1, 0, 0, 0), (1, 0, 1, 0)),
+    "specificity": ((0, 0, 0, 1), (0, 1, 0, 1)),
+    "ppv": ((1, 0, 0, 0), (1, 1, 0, 0)),
+    "npv": ((0, 0, 0, 1), (0, 0, 1, 1)),
+    "false_positive_rate": ((0, 1, 0, 0), (0, 1, 0, 1)),
+    "false_negative_rate": ((0, 0, 1, 0), (1, 0, 1, 0)),
+    "accuracy": ((1, 0, 0, 1), (1, 1, 1, 1)),
+    "prevalence": ((1, 0, 1, 0), (1, 1, 1, 1)),
+}
+_LOG_METHODS = {
+    "positive_likelihood_ratio": "log (Simel)",
+    "negative_likelihood_ratio": "log (Simel)",
+    "diagnostic_odds_ratio": "log (Woolf)",
+}
+
+
+def wilson_limit(proportion: ArrayLike, size: ArrayLike, z: ArrayLike) -> FloatArray:
+    """Wilson's upper limit for a positive `z`, and his lower limit for a negative one."""
+    p, n, z = (np.asarray(value, dtype=np.float64) for value in (proportion, size, z))
+    limit = (n * p + z**2 / 2 + z * np.sqrt(n * p * (1 - p) + z**2 / 4)) / (n + z**2)
+    return np.where((p == 1) & (z >= 0), 1.0, np.clip(limit, 0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class _Proportion:
+    value: float
+    size: float  # of a simple random sample that would be as precise
+    gradient: FloatArray  # with respect to the four cells
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """The intervals of one table at one confidence level. Metrics must not be NaN."""
+
+    cells: FloatArray
+    design: CellDesign | None
+    confidence_level: float
+
+    def named(self, name: str) -> Estimate:
+        """The interval of a metric in `rates.METRICS`."""
+        if name in PROPORTIONS:
+            return self._wilson(name)
+        if name == "baseline_accuracy":
+            share = self._wilson("prevalence")
+            low, high = max(share.low, 1 - share.high, 0.5), max(share.high, 1 - share.low)
+            value = float(rates.baseline_accuracy(*self.cells))
+            return replace(share, value=value, low=low, high=high)
+        metric = rates.METRICS[name]
+        if name in _LOG_METHODS and self._suits_wald:
+            value, se = float(metric(*self.cells)), self._standard_error(metric)
+            log = wald_estimate(
+                math.log(value),
+                se / value,
+                confidence_level=self.confidence_level,
+                method=_LOG_METHODS[name],
+            )
+            return replace(log, value=value, se=se, low=math.exp(log.low), high=math.exp(log.high))
+        return self.propagated(metric)
+
+    def predictive_value(self, metric: rates.Metric) -> Estimate:
+        """The interval of a predictive value at a fixed prevalence (Mercaldo et al., 2007)."""
+        if not self._suits_wald:
+            return self.propagated(metric)
+        return logit_estimate(
+            float(metric(*self.cells)),
+            self._standard_error(metric),
+            confidence_level=self.confidence_level,
+            method="logit (Mercaldo)",
+        )
+
+    def propagated(self, metric: rates.Metric) -> Estimate:
+        """Newcombe's (2011) propagation of imprecision.
+
+        A table is its sensitivity, specificity and prevalence. Each moves to its Wilson limit
+        for a deviate zᵢ, and the limits are the metric's extremes over Σ zᵢ² = z². Unlike a Wald
+        interval this survives empty cells. A design correlates the three deviates.
+        """
+        parts = [self._proportion(name) for name in ("sensitivity", "specificity", "prevalence")]
+        values, sizes = [part.value for part in parts], [part.size for part in parts]
+        reach = critical_value(self.confidence_level) * self._correlation_root(parts)
+
+        def extreme(sign: int) -> float:
+            best, grid = np.zeros(3), _COARSE_GRID
+            for zoom in range(18):
+                directions = best + grid * 0.6**zoom
+                lengths = np.linalg.norm(directions, axis=1, keepdims=True)
+                directions = directions / np.maximum(lengths, 1e-9)
+                hit, rejection, share = wilson_limit(values, sizes, directions @ reach).T
+                tp, fn = hit * share, (1 - hit) * share
+                tn, fp = rejection * (1 - share), (1 - rejection) * (1 - share)
+                found = sign * metric(tp, fp, fn, tn)
+                at = np.where(np.isnan(found), -np.inf, found).argmax()
+                best, grid = directions[at], _FINE_GRID
+            return float(sign * found[at])
+
+        value = float(metric(*self.cells))
+        low, high = min(value, extreme(-1)), max(value, extreme(1))
+        se, method = self._standard_error(metric), self._method("propagated Wilson")
+        return Estimate(value, se, low, high, self.confidence_level, method)
+
+    @property
+    def _suits_wald(self) -> bool:
+        return self.design is None and bool(self.cells.all())
+
+    def _method(self, name: str) -> str:
+        return name if self.design is None else f"{name}, design-based"
+
+    def _wilson(self, name: str) -> Estimate:
+        part, z = self._proportion(name), critical_value(self.confidence_level)
+        low, high = wilson_limit(part.value, part.size, [-z, z]).tolist()
+        se = math.sqrt(self._variance(part.gradient))
+        return Estimate(part.value, se, low, high, self.confidence_level, self._method("Wilson"))
+
+    def _proportion(self, name: str) -> _Proportion:
+        counted, among = np.array(PROPORTIONS[name], dtype=np.float64)
+        total = float(among @ self.cells)
+        if total == 0:  # an absent class could have any rate at all
+            return _Proportion(0.5, 1e-12, np.zeros(4))
+        value = float(rates.METRICS[name](*self.cells))
+        gradient = (counted - value * among) / total
+        if self.design is None:
+            return _Proportion(value, total, gradient)
+
+        units, variance = self.design.effective_units(among), self._variance(gradient)
+        if variance == 0:
+            # Nothing shows how alike the cases of a cluster are, so count each cluster once.
+            return _Proportion(value, units, gradient)
+        # Korn and Graubard's (1998) effective size, shrunk when few units estimate the variance.
+        cases = float(among @ self.design.cases)
+        plain, few = (critical_value(self.confidence_level, max(n - 1, 1)) for n in (cases, units))
+        size = min(value * (1 - value) / variance, cases) * (plain / few) ** 2
+        return _Proportion(value, size, gradient)
+
+    def _covariance(self) -> FloatArray:
+        """The cells' covariance, as it bears on a metric that ignores the table's total."""
+        if self.design is None:
+            return np.diag(self.cells)
+        scatter = self.design.scatter
+        return scatter.covariance() if scatter.n_units > 1 else np.zeros((4, 4))
+
+    def _variance(self, gradient: FloatArray) -> float:
+        covariance = self._covariance()
+        variance = float(gradient @ covariance @ gradient)
+        products = covariance if self.design is None else self.design.scatter.products
+        rounding = 1e-13 * float(np.abs(gradient) @ products @ np.abs(gradient))
+        return variance if variance > rounding else 0.0
+
+    def _standard_error(self, metric: rates.Metric) -> float:
+        """The delta method, by central differences. An empty cell contributes nothing."""
+        if not np.isfinite(metric(*self.cells)):
+            return math.inf
+        steps = np.diag(self.cells * 1e-5)
+        rise = metric(*(self.cells + steps).T) - metric(*(self.cells - steps).T)
+        gradient = np.divide(rise, 2 * steps.diagonal(), out=np.zeros(4), where=self.cells > 0)
+        return math.sqrt(self._variance(gradient))
+
+    def _correlation_root(self, parts: list[_Proportion]) -> FloatArray:
+        """A matrix that turns independent deviates into those of the three proportions."""
+        if self.design is None:
+            return np.eye(3)
+        spreads = [math.sqrt(self._variance(part.gradient)) or math.inf for part in parts]
+        scaled = np.array([part.gradient for part in parts]) / np.array(spreads)[:, None]
+        correlation = scaled @ self._covariance() @ scaled.T
+        np.fill_diagonal(correlation, 1)
+        lengths, axes = np.linalg.eigh(correlation)
+        return np.asarray(axes * np.sqrt(np.maximum(lengths, 0)) @ axes.T)
+
+
+_COARSE_GRID = np.array(list(itertools.product(np.linspace(-1, 1, 9), repeat=3)))
+_FINE_GRID = np.array(list(itertools.product(np.linspace(-0.4, 0.4, 5), repeat=3)))
