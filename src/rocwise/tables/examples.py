@@ -1,4 +1,4 @@
-"""Small real data sets that ship with rocwise. Their credits are in ``data/README.md``."""
+"""Small data sets that ship with rocwise. Their credits are in ``data/README.md``."""
 
 from importlib.resources import files
 
@@ -12,13 +12,15 @@ EXAMPLES = {
     "penguins": "Palmer penguins (Gorman, Williams and Fraser, 2014; packaged by Horst, Hill and "
     "Gorman, 2020), CC0.",
     "anes96": "American National Election Studies, 1996, public domain.",
+    "observers": "Simulated with rocwise.sdt.simulate: no real people took part.",
 }
 
 
 def example(name: str = "wisconsin") -> pd.DataFrame:
-    """A bundled data set: ``"wisconsin"``, ``"penguins"`` or ``"anes96"``.
+    """A bundled data set: ``"wisconsin"``, ``"penguins"``, ``"anes96"`` or ``"observers"``.
 
-    Its source and licence are in ``table.attrs["credit"]``.
+    The last is simulated, and the others are real. Each one's source and licence are in
+    ``table.attrs["credit"]``.
 
     >>> import rocwise as rw
     >>> rw.example("wisconsin").shape
