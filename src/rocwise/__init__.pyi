@@ -5,6 +5,9 @@ from .core.errors import InputError as InputError
 from .core.errors import RocwiseWarning as RocwiseWarning
 from .core.results import Comparison as Comparison
 from .core.results import Estimate as Estimate
+from .curves.comparison import compare as compare
+from .curves.curve import Curve as Curve
+from .curves.curve import roc as roc
 from .decisions.rule import Rule as Rule
 from .metrics.confusion import Confusion as Confusion
 from .tables.examples import example as example

@@ -1,0 +1,65 @@
+"""The checked rows behind a curve, sorted only when and as far as a statistic needs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.types import BoolArray, IntArray, NumberArray
+from rocwise.core.weighting import Weighting
+from rocwise.curves.area import Area, area_of, with_balance_below
+from rocwise.curves.tally import Balance, Direction, Steps, Tally, tally_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows that nobody else can change.
+
+    `kept` (which input rows remain) and `index` (their labels, if they had any) let a paired
+    comparison check that two curves describe the same cases.
+    """
+
+    is_positive: BoolArray
+    scores: NumberArray
+    weighting: Weighting
+    direction: Direction = "higher"
+    kept: BoolArray | None = None
+    index: pd.Index | None = None
+
+    @cached_property
+    def ranked(self) -> tuple[Tally, IntArray]:
+        """The tally, and each row's position in it."""
+        return tally_rows(self.is_positive, self.scores, self.weighting.weights, self.direction)
+
+    @cached_property
+    def blocks(self) -> list[Steps]:
+        """The curve's runs of one class, in consecutive blocks."""
+        return [self.ranked[0].runs()]
+
+    @cached_property
+    def runs(self) -> Steps:
+        """The curve's runs of one class."""
+        return Steps(
+            np.concatenate([block.positive for block in self.blocks]),
+            np.concatenate([block.negative for block in self.blocks]),
+        )
+
+    @cached_property
+    def balance(self) -> Balance:
+        """The total weight of each class."""
+        return sum((block.balance for block in self.blocks), Balance())
+
+    @cached_property
+    def auc(self) -> float:
+        """The area under the curve."""
+        placed = with_balance_below(self.blocks)
+        return sum((area_of(block, below, self.balance) for block, below in placed), Area()).value
+
+    @cached_property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of positive and of negative cases, whatever their sampling weights."""
+        if (frequency := self.weighting.frequency) is None:
+            n_positive = int(np.count_nonzero(self.is_positive))
+            return n_positive, len(self.is_positive) - n_positive
+        return int(frequency[self.is_positive].sum()), int(frequency[~self.is_positive].sum())
