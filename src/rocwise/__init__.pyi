@@ -8,6 +8,11 @@ from .core.results import Estimate as Estimate
 from .curves.comparison import compare as compare
 from .curves.curve import Curve as Curve
 from .curves.curve import roc as roc
+from .decisions.net_benefit import NetBenefit as NetBenefit
+from .decisions.net_benefit import net_benefit as net_benefit
+from .decisions.policy import Policy as Policy
 from .decisions.rule import Rule as Rule
 from .metrics.confusion import Confusion as Confusion
+from .metrics.multiclass import ConfusionMatrix as ConfusionMatrix
+from .metrics.multiclass import confusion_matrix as confusion_matrix
 from .tables.examples import example as example

@@ -15,7 +15,7 @@ from rocwise.core.results import Estimate, Result
 from rocwise.core.types import BoolArray, FloatArray
 from rocwise.core.weighting import Weighting
 from rocwise.metrics import rates
-from rocwise.metrics.design import CellDesign
+from rocwise.metrics.design import CellDesign, count_cells
 from rocwise.metrics.estimates import check_positive, estimate_table, without_interval
 from rocwise.metrics.intervals import Intervals
 
@@ -86,12 +86,8 @@ class Confusion(Result):
     @classmethod
     def of(cls, is_positive: BoolArray, is_called: BoolArray, weighting: Weighting) -> "Confusion":
         """Count rows that have passed the gate."""
-        cell = 2 * (~is_called).view(np.uint8) + (~is_positive).view(np.uint8)
-        counts = np.bincount(cell, weighting.weights, 4)
-        if weighting.sampling is None:
-            counts = counts.astype(np.int64)
-        tp, fp, fn, tn = counts.tolist()
-        design = CellDesign.of(cell, weighting) if weighting.is_design_based else None
+        [(cells, design)] = count_cells(is_positive, is_called, 1, weighting)
+        tp, fp, fn, tn = cells.tolist()
         return cls(tp=tp, fp=fp, fn=fn, tn=tn, design=design)
 
     def __add__(self, other: "Confusion") -> "Confusion":
@@ -202,6 +198,8 @@ class Confusion(Result):
         empty = [reason for reason, cells in margins.items() if not cells @ self.cells]
         if len(empty) == len(margins):
             return "there are no cases"
+        if not empty:  # the criterion is then ∞ − ∞
+            return f"every call is {'right' if self.tp else 'wrong'}"
         # A table with one occupied cell has two empty margins. Blame one that suffices alone.
         alone = [reason for reason in empty if np.isnan(metric(*(1 - margins[reason])))]
         return alone[0] if alone else " and ".join(empty)

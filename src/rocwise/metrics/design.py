@@ -1,38 +1,24 @@
-"""What a weighted or clustered sample says about the variance of its four cells."""
+"""Counting the four cells, with what a weighted or clustered sample says of their variance."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from rocwise.core.covariance import Scatter, scatter_of
-from rocwise.core.types import FloatArray, NumberArray
+from rocwise.core.covariance import Scatter
+from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray
 from rocwise.core.weighting import Weighting
-
-_BLOCK_ROWS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
 class CellDesign:
     """The scatter of the cells' weights over independent units, and the cases in each cell.
 
-    Designs of disjoint units add.
+    Cells are in the order tp, fp, fn, tn. Designs of disjoint units add.
     """
 
     scatter: Scatter
     cases: FloatArray
-
-    @classmethod
-    def of(cls, cell: NumberArray, weighting: Weighting) -> "CellDesign":
-        """Summarise rows coded 0 to 3, for tp, fp, fn and tn."""
-        cases = np.bincount(cell, weighting.frequency, 4).astype(np.float64)
-
-        def indicators() -> Iterator[tuple[slice, FloatArray]]:
-            for start in range(0, max(len(cell), 1), _BLOCK_ROWS):
-                rows = slice(start, start + _BLOCK_ROWS)
-                yield rows, np.eye(4).take(cell[rows], axis=0)
-
-        return cls(scatter_of(indicators(), weighting), cases)
 
     def __add__(self, other: "CellDesign") -> "CellDesign":
         return CellDesign(self.scatter + other.scatter, self.cases + other.cases)
@@ -41,3 +27,52 @@ class CellDesign:
         """Kish's (Σ w)² / Σ w² over the units' weights in the cells marked 1."""
         squares = among @ self.scatter.products @ among
         return float((among @ self.scatter.total) ** 2 / squares) if squares else 0.0
+
+
+def count_cells(
+    is_positive: BoolArray, passed: NumberArray, n_cuts: int, weighting: Weighting
+) -> Iterator[tuple[NumberArray, CellDesign | None]]:
+    """The cells at each of some rising cuts, given how many of the cuts each row has `passed`."""
+    slot = 2 * passed.astype(np.intp) + ~is_positive
+
+    def cells(weights: NumberArray | None) -> FloatArray:
+        by_slot = np.bincount(slot, weights, 2 * (n_cuts + 1)).reshape(-1, 2)
+        called, spared = by_slot[::-1].cumsum(axis=0)[::-1][1:], by_slot.cumsum(axis=0)[:-1]
+        return np.hstack([called, spared]).astype(np.float64)
+
+    totals = cells(weighting.weights)
+    counts = totals if weighting.sampling is not None else totals.astype(np.int64)
+    if not weighting.is_design_based:
+        return ((row, None) for row in counts)
+
+    cases = cells(weighting.frequency)
+    scatters: Iterator[Scatter]
+    if weighting.cluster is not None:
+        scatters = _cluster_scatters(slot, weighting.cluster, weighting.weights, cases)
+    else:  # each case is a unit, and lies in one cell
+        squares = cells(np.asarray(weighting.weights) * np.asarray(weighting.sampling))
+        scatters = map(Scatter, cases.sum(axis=1).tolist(), totals, map(np.diag, squares))
+    return zip(counts, map(CellDesign, scatters, cases), strict=True)
+
+
+def _cluster_scatters(
+    slot: IntArray, cluster: IntArray, weights: NumberArray | None, cases: FloatArray
+) -> Iterator[Scatter]:
+    """Move each row from called to spared as its cut goes by, so rows are visited once."""
+    unit = (np.cumsum(np.bincount(cluster) > 0) - 1)[cluster]
+    n_units = int(unit.max(initial=-1)) + 1
+    place = (slot & 1) * n_units + unit
+
+    def class_totals(rows: slice | IntArray) -> NumberArray:
+        part = None if weights is None else weights[rows]
+        return np.bincount(place[rows], part, 2 * n_units).reshape(2, n_units)
+
+    passed = (slot >> 1).astype(np.min_scalar_type(len(cases)))  # small integers sort by radix
+    order = np.argsort(passed, kind="stable")
+    ends = np.bincount(passed, minlength=len(cases) + 1).cumsum()
+    whole, units = class_totals(slice(None)), np.zeros((4, n_units))
+    for rows, occupied in zip(np.split(order, ends[:-1]), cases > 0, strict=False):
+        units[2:] += class_totals(rows)
+        np.subtract(whole, units[2:], out=units[:2])
+        units[~occupied] = 0  # subtraction leaves dust in a cell that has emptied
+        yield Scatter.of(units.T)

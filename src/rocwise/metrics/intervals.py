@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,7 +65,7 @@ class Intervals:
             return replace(share, value=value, low=low, high=high)
         metric = rates.METRICS[name]
         if name in _LOG_METHODS and self._suits_wald:
-            value, se = float(metric(*self.cells)), self._standard_error(metric)
+            value, se = float(metric(*self.cells)), self.standard_error(metric)
             log = wald_estimate(
                 math.log(value),
                 se / value,
@@ -80,53 +81,37 @@ class Intervals:
             return self.propagated(metric)
         return logit_estimate(
             float(metric(*self.cells)),
-            self._standard_error(metric),
+            self.standard_error(metric),
             confidence_level=self.confidence_level,
             method="logit (Mercaldo)",
         )
 
     def propagated(self, metric: rates.Metric) -> Estimate:
-        """Newcombe's (2011) propagation of imprecision.
-
-        A table is its sensitivity, specificity and prevalence. Each moves to its Wilson limit
-        for a deviate zᵢ, and the limits are the metric's extremes over Σ zᵢ² = z². Unlike a Wald
-        interval this survives empty cells. A design correlates the three deviates.
-        """
-        parts = [self._proportion(name) for name in ("sensitivity", "specificity", "prevalence")]
-        values, sizes = [part.value for part in parts], [part.size for part in parts]
-        reach = critical_value(self.confidence_level) * self._correlation_root(parts)
-
-        def extreme(sign: int) -> float:
-            best, grid = np.zeros(3), _COARSE_GRID
-            for zoom in range(18):
-                directions = best + grid * 0.6**zoom
-                lengths = np.linalg.norm(directions, axis=1, keepdims=True)
-                directions = directions / np.maximum(lengths, 1e-9)
-                hit, rejection, share = wilson_limit(values, sizes, directions @ reach).T
-                tp, fn = hit * share, (1 - hit) * share
-                tn, fp = rejection * (1 - share), (1 - rejection) * (1 - share)
-                found = sign * metric(tp, fp, fn, tn)
-                at = np.where(np.isnan(found), -np.inf, found).argmax()
-                best, grid = directions[at], _FINE_GRID
-            return float(sign * found[at])
-
+        """Wilson's limits carried through any metric that ignores the table's total."""
         value = float(metric(*self.cells))
-        low, high = min(value, extreme(-1)), max(value, extreme(1))
-        se, method = self._standard_error(metric), self._method("propagated Wilson")
+        low, high = propagated_limits(metric, [self])[:, 0].tolist()
+        se, method = self.standard_error(metric), self.method("propagated Wilson")
         return Estimate(value, se, low, high, self.confidence_level, method)
+
+    def imprecision(self) -> FloatArray:
+        """Sensitivity, specificity and prevalence: values, sizes, then three rows of reach."""
+        parts = [self._proportion(name) for name in ("sensitivity", "specificity", "prevalence")]
+        reach = critical_value(self.confidence_level) * self._correlation_root(parts)
+        return np.vstack([[part.value for part in parts], [part.size for part in parts], reach])
 
     @property
     def _suits_wald(self) -> bool:
         return self.design is None and bool(self.cells.all())
 
-    def _method(self, name: str) -> str:
+    def method(self, name: str) -> str:
+        """A method's name, marked if it allows for a design."""
         return name if self.design is None else f"{name}, design-based"
 
     def _wilson(self, name: str) -> Estimate:
         part, z = self._proportion(name), critical_value(self.confidence_level)
         low, high = wilson_limit(part.value, part.size, [-z, z]).tolist()
         se = math.sqrt(self._variance(part.gradient))
-        return Estimate(part.value, se, low, high, self.confidence_level, self._method("Wilson"))
+        return Estimate(part.value, se, low, high, self.confidence_level, self.method("Wilson"))
 
     def _proportion(self, name: str) -> _Proportion:
         counted, among = np.array(PROPORTIONS[name], dtype=np.float64)
@@ -162,7 +147,7 @@ class Intervals:
         rounding = 1e-13 * float(np.abs(gradient) @ products @ np.abs(gradient))
         return variance if variance > rounding else 0.0
 
-    def _standard_error(self, metric: rates.Metric) -> float:
+    def standard_error(self, metric: rates.Metric) -> float:
         """The delta method, by central differences. An empty cell contributes nothing."""
         if not np.isfinite(metric(*self.cells)):
             return math.inf
@@ -183,5 +168,37 @@ class Intervals:
         return np.asarray(axes * np.sqrt(np.maximum(lengths, 0)) @ axes.T)
 
 
-_COARSE_GRID = np.array(list(itertools.product(np.linspace(-1, 1, 9), repeat=3)))
-_FINE_GRID = np.array(list(itertools.product(np.linspace(-0.4, 0.4, 5), repeat=3)))
+_COARSE_GRID = np.array(list(itertools.product(np.linspace(-1, 1, 8), repeat=3)))
+_FINE_GRID = np.array(list(itertools.product(np.linspace(-0.5, 0.5, 5), repeat=3)))
+
+
+def propagated_limits(metric: rates.Metric, tables: Sequence[Intervals]) -> FloatArray:
+    """Newcombe's (2011) propagation of imprecision, as an array of shape (2, tables).
+
+    A table is its sensitivity, specificity and prevalence. Each moves to its Wilson limit for a
+    deviate zᵢ, and the limits are the metric's extremes over Σ zᵢ² = z². Unlike a Wald interval
+    this survives empty cells. A design correlates the three deviates. The metric is given arrays
+    with a row for each table.
+    """
+    known = np.array([table.imprecision() for table in tables])
+    values, sizes, reach = known[:, :1], known[:, 1:2], known[:, 2:]
+    observed = metric(*np.array([table.cells for table in tables]).T[..., None])[:, 0]
+    each = np.arange(len(tables))
+
+    def extreme(sign: int) -> FloatArray:
+        # A grid on the sphere that closes in on its best point needs no derivatives.
+        best, grid = np.zeros((len(tables), 1, 3)), _COARSE_GRID
+        for zoom in range(14):
+            directions = best + grid * 0.5**zoom
+            directions /= np.linalg.norm(directions, axis=2, keepdims=True)
+            hit, rejection, share = np.moveaxis(
+                wilson_limit(values, sizes, directions @ reach), 2, 0
+            )
+            tp, fn = hit * share, (1 - hit) * share
+            tn, fp = rejection * (1 - share), (1 - rejection) * (1 - share)
+            found = np.fmax(sign * metric(tp, fp, fn, tn), -np.inf)
+            at = found.argmax(axis=1)
+            best, grid = directions[each, at, None], _FINE_GRID
+        return np.asarray(sign * np.maximum(found[each, at], sign * observed))
+
+    return np.array([extreme(-1), extreme(1)])

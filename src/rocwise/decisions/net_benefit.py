@@ -1,0 +1,180 @@
+"""Decision curves: the net benefit of treating those whose risk passes each threshold."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rocwise.core.errors import InputError, check_proportion
+from rocwise.core.gate import admit
+from rocwise.core.results import Result
+from rocwise.core.types import BoolArray, Column, FloatArray, Label, Missing
+from rocwise.core.values import as_numbers
+from rocwise.core.weighting import Weighting
+from rocwise.metrics import rates
+from rocwise.metrics.design import count_cells
+from rocwise.metrics.intervals import Intervals, propagated_limits
+from rocwise.metrics.probabilities import admit_probabilities
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NetBenefit(Result):
+    """A decision curve. `prevalence` is the target's if one was given, or else the sample's.
+
+    >>> import rocwise as rw
+    >>> rw.net_benefit([0, 0, 1, 1], [0.1, 0.4, 0.3, 0.9], thresholds=[0.2, 0.5])
+    NetBenefit(2 thresholds from 0.2 to 0.5, prevalence 0.5, best of the three strategies at 2)
+    """
+
+    prevalence: float
+    confidence_level: float
+    method: str
+    n_rows: int
+    n_dropped: int
+    _table: pd.DataFrame = field(repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each threshold.
+
+        `net_benefit`, `se`, `low` and `high` are the model's, and so its lead over `treat_none`.
+        `gain`, `gain_low` and `gain_high` are its lead over `treat_all`, and `avoided` is that
+        lead as needless treatments avoided for each case.
+        """
+        return self._table.copy()
+
+    def _headline(self) -> str:
+        table = self._table
+        n_best = int(((table["net_benefit"] > 0) & (table["gain"] > 0)).sum())
+        return (
+            f"{len(table)} thresholds from {table['threshold'].min():g} to "
+            f"{table['threshold'].max():g}, prevalence {self.prevalence:.4g}, "
+            f"best of the three strategies at {n_best}"
+        )
+
+
+def net_benefit(
+    y: Column,
+    probability: Column,
+    *,
+    thresholds: ArrayLike | None = None,
+    prevalence: float | None = None,
+    positive: Label | None = None,
+    frequency_weights: Column | None = None,
+    sampling_weights: Column | None = None,
+    cluster: Column | None = None,
+    missing: Missing = "error",
+    confidence_level: float = 0.95,
+) -> NetBenefit:
+    """The decision curve of Vickers and Elkin (2006), with pointwise intervals.
+
+    Treating when ``probability > t`` has a net benefit of (tp − fp × t / (1 − t)) / n true
+    positives for each case. `thresholds` default to 0.01, ..., 0.99, with smaller ones for a
+    rare outcome. A `prevalence` reweights the classes to a target population, as a case-control
+    sample needs; the probabilities should already be that population's.
+
+    >>> import rocwise as rw
+    >>> curve = rw.net_benefit([0, 0, 1, 1], [0.1, 0.4, 0.3, 0.9], thresholds=[0.2, 0.5])
+    >>> curve.to_frame()[["threshold", "net_benefit", "treat_all"]]
+       threshold  net_benefit  treat_all
+    0        0.2       0.4375      0.375
+    1        0.5       0.2500      0.000
+    """
+    is_positive, risks, rows = admit_probabilities(
+        y,
+        probability,
+        positive=positive,
+        missing=missing,
+        frequency_weights=frequency_weights,
+        sampling_weights=sampling_weights,
+        cluster=cluster,
+    )
+    return net_benefit_of(
+        is_positive,
+        risks,
+        rows.weighting,
+        thresholds=thresholds,
+        prevalence=prevalence,
+        confidence_level=confidence_level,
+        n_dropped=rows.n_dropped,
+    )
+
+
+def net_benefit_of(
+    is_positive: BoolArray,
+    probability: FloatArray,
+    weighting: Weighting,
+    *,
+    thresholds: ArrayLike | None = None,
+    prevalence: float | None = None,
+    confidence_level: float = 0.95,
+    n_dropped: int = 0,
+) -> NetBenefit:
+    """`net_benefit` for rows of both classes that have passed the gate."""
+    if prevalence is not None:
+        check_proportion("prevalence", prevalence)
+    share = prevalence or float(np.average(is_positive, weights=weighting.weights))
+    cuts = _default_thresholds(share) if thresholds is None else _checked_thresholds(thresholds)
+    counted = count_cells(is_positive, cuts.searchsorted(probability), len(cuts), weighting)
+    tables = [Intervals(cells.astype(float), design, confidence_level) for cells, design in counted]
+    cells, odds = np.array([table.cells for table in tables]).T, cuts / (1 - cuts)
+
+    benefit, gain = (partial(metric, prevalence=prevalence) for metric in (_benefit, _gain))
+    low, high = propagated_limits(partial(benefit, odds=odds[:, None]), tables)
+    gain_low, gain_high = propagated_limits(partial(gain, odds=odds[:, None]), tables)
+    errors = [
+        table.standard_error(partial(benefit, odds=at))
+        for table, at in zip(tables, odds, strict=True)
+    ]
+    columns = {
+        "threshold": cuts,
+        "net_benefit": benefit(*cells, odds=odds),
+        "se": errors,
+        "low": low,
+        "high": high,
+        "treat_all": share - (1 - share) * odds,
+        "treat_none": 0.0,
+        "gain": gain(*cells, odds=odds),
+        "gain_low": gain_low,
+        "gain_high": gain_high,
+        "avoided": gain(*cells, odds=odds) / odds,
+    }
+    method = tables[0].method("propagated Wilson")
+    table = pd.DataFrame(columns)
+    return NetBenefit(share, confidence_level, method, len(probability), n_dropped, table)
+
+
+def _benefit(*cells: ArrayLike, odds: ArrayLike, prevalence: float | None) -> FloatArray:
+    tp, fp, _, _ = _shares(cells, prevalence)
+    return np.asarray(tp - np.multiply(fp, odds))
+
+
+def _gain(*cells: ArrayLike, odds: ArrayLike, prevalence: float | None) -> FloatArray:
+    _, _, fn, tn = _shares(cells, prevalence)
+    return np.asarray(np.multiply(tn, odds) - fn)
+
+
+def _shares(cells: tuple[ArrayLike, ...], prevalence: float | None) -> FloatArray:
+    tp, fp, fn, tn = stacked = np.array(cells, dtype=np.float64)
+    if prevalence is None:
+        return np.asarray(stacked / stacked.sum(axis=0))
+    return np.array(rates.at_prevalence(tp, fp, fn, tn, prevalence))
+
+
+def _default_thresholds(prevalence: float) -> FloatArray:
+    """Whole percentages, then finer decades until the first is under a fifth of the prevalence."""
+    places = min(math.ceil(-math.log10(prevalence / 5)), 12)
+    finer = [np.arange(1, 10) / 10**place for place in range(places, 2, -1)]
+    return np.concatenate([*finer, np.arange(1, 100) / 100])
+
+
+def _checked_thresholds(thresholds: ArrayLike) -> FloatArray:
+    given = admit({"thresholds": np.atleast_1d(thresholds)}).columns["thresholds"]
+    cuts = np.unique(as_numbers(given).astype(np.float64))
+    for end in (cuts[0], cuts[-1]):
+        check_proportion("Each of thresholds=", end)
+    if len(cuts) > 2000:
+        raise InputError(f"thresholds= has {len(cuts):,} values, and 2,000 is the limit.")
+    return cuts

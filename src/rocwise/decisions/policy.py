@@ -1,0 +1,135 @@
+"""How a threshold is to be chosen, apart from any data."""
+
+import math
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from rocwise.core.errors import InputError, check_choice, check_proportion, listed
+from rocwise.core.types import FloatArray
+from rocwise.metrics.estimates import check_positive
+
+Merit: TypeAlias = Callable[[FloatArray, FloatArray, FloatArray, FloatArray], ArrayLike]
+
+REQUIREMENTS = {
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
+# The options each method needs, then those it may also have.
+_OPTIONS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "youden": ((), ()),
+    "closest": ((), ()),
+    "cost": (("cost_fp", "cost_fn"), ("prevalence",)),
+    "f_beta": ((), ("beta", "prevalence")),
+    "sensitivity": (("at_least",), ()),
+    "specificity": (("at_least",), ()),
+    "ppv": (("at_least",), ("prevalence",)),
+    "npv": (("at_least",), ("prevalence",)),
+    "prevalence": ((), ()),
+}
+METHODS = tuple(_OPTIONS)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A way to choose a threshold, which can be followed afresh on any data.
+
+    The fields are the arguments of `best_threshold`.
+
+    >>> import rocwise as rw
+    >>> rw.Policy("sensitivity", at_least=0.9).description
+    'the highest specificity with a sensitivity of at least 0.9'
+    """
+
+    method: str | float | Merit = "youden"
+    cost_fp: float | None = None
+    cost_fn: float | None = None
+    prevalence: float | None = None
+    beta: float | None = None
+    at_least: float | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.method, str):
+            check_choice("The threshold's method", self.method, METHODS)
+        elif not callable(self.method) and not _is_number(self.method):
+            raise InputError(
+                f"A threshold is chosen by a method's name, a number or a function, "
+                f"not {self.method!r}."
+            )
+        self._check_options_fit()
+        for name, value in self._options.items():
+            check_positive(name, value)
+        if self.prevalence is not None:
+            check_proportion("prevalence", self.prevalence)
+        if self.at_least is not None:
+            check_proportion("at_least", self.at_least, ends=True)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the threshold is a given number, and so owes nothing to the data."""
+        return _is_number(self.method)
+
+    @property
+    def description(self) -> str:
+        """The policy as a phrase, to follow "The threshold was set at"."""
+        if callable(self.method):
+            return f"the largest value of {getattr(self.method, '__name__', 'a function')}"
+        if not isinstance(self.method, str):
+            return "a value fixed in advance"
+        there = "" if self.prevalence is None else f", at a prevalence of {_plain(self.prevalence)}"
+        if self.method == "cost":
+            return (
+                f"the least expected cost when a false positive costs {_plain(self.cost_fp)} "
+                f"and a false negative {_plain(self.cost_fn)}{there}"
+            )
+        if self.method in REQUIREMENTS:
+            gained = "specificity" if self.method in ("sensitivity", "npv") else "sensitivity"
+            required = f"{'an' if self.method == 'npv' else 'a'} {REQUIREMENTS[self.method]}"
+            return (
+                f"the highest {gained} with {required} of at least {_plain(self.at_least)}{there}"
+            )
+        return {
+            "youden": "the largest Youden index",
+            "closest": "the point closest to perfect sensitivity and specificity",
+            "f_beta": f"the largest F{_plain(self.beta or 1)} score{there}",
+            "prevalence": "the prevalence",
+        }[self.method]
+
+    @property
+    def _options(self) -> dict[str, float]:
+        values = {option.name: getattr(self, option.name) for option in fields(self)[1:]}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _check_options_fit(self) -> None:
+        needed, allowed = _OPTIONS[self.method] if isinstance(self.method, str) else ((), ())
+        if absent := [f"{name}=" for name in needed if name not in self._options]:
+            raise InputError(f"The method {self.method!r} needs {' and '.join(absent)}.")
+        for name in self._options:
+            if name not in needed + allowed:
+                users = [method for method, (a, b) in _OPTIONS.items() if name in a + b]
+                raise InputError(
+                    f"{name}= has no part in choosing {self.description}; it goes with the "
+                    f"method {listed(users, last='or')}."
+                )
+
+
+def as_policy(method: "Policy | str | float | Merit", **options: float | None) -> Policy:
+    """A policy from a method and its options, or a ready one unchanged."""
+    if not isinstance(method, Policy):
+        return Policy(method, **options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{given[0]}= belongs inside the Policy, not beside it.")
+    return method
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and not math.isnan(value)
+
+
+def _plain(number: float | None) -> str:
+    return f"{float(number or 0):.10g}"
