@@ -1,0 +1,173 @@
+"""The complete, coded rows that a model is fitted to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.columns import as_table
+from rocwise.core.errors import InputError
+from rocwise.core.gate import admit_table
+from rocwise.core.labels import binary_labels, class_labels
+from rocwise.core.types import BoolArray, Column, IntArray, Label, Table
+from rocwise.core.values import MOST_CASES
+from rocwise.core.weighting import Weighting
+from rocwise.models.formula.kinds import column_kind
+from rocwise.models.formula.levels import as_categories
+from rocwise.models.formula.outcome import grouped_counts, is_grouped, outcome_labels
+from rocwise.models.formula.parse import Formula, parse_formula
+from rocwise.models.formula.summaries import Part
+
+MOST_CLASSES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows with an `outcome` coded by its position in `classes`; of two, the second is positive.
+
+    `source_rows` gives each row's position in the user's table. A row of grouped counts becomes
+    a positive and a negative row with frequency weights, and both share that position.
+    `group_repeats` then says how often each row's group occurs (its own frequency weight, or 1),
+    which the binomial likelihood of the groups needs; it is `None` for ordinary rows.
+    """
+
+    formula: Formula
+    columns: dict[str, pd.Series]
+    outcome: IntArray
+    classes: list[Label]
+    weighting: Weighting
+    source_rows: IntArray
+    n_dropped: int
+    missing_by_column: dict[str, int]
+    group_repeats: IntArray | None = None
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows held here, however many cases they stand for."""
+        return len(self.outcome)
+
+    def take(self, rows: slice | BoolArray | IntArray) -> Self:
+        """Some of the rows, by position or by mask."""
+        return replace(
+            self,
+            columns={name: values.iloc[rows] for name, values in self.columns.items()},
+            outcome=self.outcome[rows],
+            weighting=self.weighting.take(rows),
+            source_rows=self.source_rows[rows],
+            group_repeats=None if self.group_repeats is None else self.group_repeats[rows],
+        )
+
+    def with_frequencies(self, counts: IntArray) -> Self:
+        """The same rows with other frequency weights, less those whose count is zero."""
+        weighting = replace(self.weighting, frequency=np.asarray(counts, dtype=np.int64))
+        cases = replace(self, weighting=weighting, group_repeats=None)
+        return cases if np.all(counts) else cases.take(np.flatnonzero(counts))
+
+    def with_formula(self, text: str) -> Self:
+        """The same rows and outcome for another formula; ``.`` is this one's predictors."""
+        extra = self.columns.keys() - set(self.formula.predictor_columns)
+        formula = parse_formula(text, self.columns, reserved=extra)
+        if formula.outcome != self.formula.outcome:
+            raise InputError(
+                f"Both formulas must have the same outcome, but one has "
+                f"{self.formula.outcome_name!r} and the other {formula.outcome_name!r}."
+            )
+        return replace(self, formula=formula, columns=_with_categories(self.columns, formula))
+
+
+def model_cases(
+    formula: str | Formula,
+    table: Table,
+    *,
+    positive: Label | None = None,
+    multiclass: bool = False,
+    frequency_weights: Column | None = None,
+    sampling_weights: Column | None = None,
+    cluster: Column | None = None,
+    also_complete: Iterable[str] = (),
+) -> Cases:
+    """The complete cases of a formula's columns, and of any in `also_complete`.
+
+    >>> table = {"dead": [1, 3], "n": [4, 3], "dose": [1.0, 2.0]}
+    >>> cases = model_cases("cbind(dead, n - dead) ~ dose", table)
+    >>> cases.outcome, cases.weighting.frequency, cases.source_rows
+    (array([1, 0, 1]), array([1, 3, 3]), array([0, 0, 1]))
+    """
+    frame = as_table(table)
+    if not isinstance(formula, Formula):
+        given = (frequency_weights, sampling_weights, cluster)
+        names = [values.name if isinstance(values, pd.Series) else values for values in given]
+        reserved = [name for name in names if isinstance(name, str)]
+        formula = parse_formula(formula, frame.columns, reserved=reserved)
+    rows = admit_table(
+        frame,
+        dict.fromkeys([*formula.columns, *also_complete]),
+        as_labels=formula.label_columns,
+        frequency_weights=frequency_weights,
+        sampling_weights=sampling_weights,
+        cluster=cluster,
+    )
+    part = Part(rows.columns, rows.weighting.frequency)
+    cases = Cases(
+        formula,
+        _with_categories(rows.columns, formula),
+        np.zeros(rows.n_rows, dtype=np.int64),
+        [],
+        rows.weighting,
+        np.arange(rows.n_rows) if rows.kept is None else np.flatnonzero(rows.kept),
+        rows.n_dropped,
+        rows.missing_by_column,
+    )
+    if is_grouped(formula.outcome):
+        if multiclass or positive is not None:
+            raise InputError(
+                f"{formula.outcome_name} counts two classes, the positive one first; "
+                "fit a binary model, without positive=."
+            )
+        return _ungrouped(cases, grouped_counts(formula.outcome, part))
+    labels = outcome_labels(formula.outcome, part)
+    if multiclass:
+        outcome, classes = _several_classes(labels, formula.outcome_name)
+    else:
+        binary = binary_labels(labels, positive=positive, name=formula.outcome_name)
+        outcome, classes = binary.is_positive.astype(np.int64), [binary.negative, binary.positive]
+    return replace(cases, outcome=outcome, classes=classes)
+
+
+def _with_categories(columns: dict[str, pd.Series], formula: Formula) -> dict[str, pd.Series]:
+    text = [name for name in formula.predictor_columns if column_kind(columns[name]) == "label"]
+    return columns | {name: as_categories(columns[name]) for name in text}
+
+
+def _several_classes(labels: pd.Series, name: str) -> tuple[IntArray, list[Label]]:
+    outcome, classes = class_labels(labels)
+    if len(classes) == 1:
+        raise InputError(f"{name!r} has only one class, {classes[0]!r}; at least two are needed.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{name!r} has {len(classes):,} classes, and the limit is {MOST_CLASSES}; "
+            "an outcome must be categorical, so group its values."
+        )
+    return outcome, classes
+
+
+def _ungrouped(groups: Cases, counts: IntArray) -> Cases:
+    name, repeats = groups.formula.outcome_name, groups.weighting.frequency
+    repeats = np.ones(groups.n_rows, dtype=np.int64) if repeats is None else repeats
+    totals = repeats.astype(np.float64) @ counts
+    if not totals.all():
+        absent = "failures" if totals[0] else "successes"
+        raise InputError(f"{name} counts no {absent}, and cases of both classes are needed.")
+    if totals.sum() >= MOST_CASES:
+        raise InputError(f"{name} adds up to more than 2^53 cases, which is the limit.")
+    rows, is_failure = np.nonzero(counts)
+    cases = groups.take(rows)
+    return replace(
+        cases,
+        outcome=1 - is_failure,
+        classes=["failure", "success"],
+        weighting=replace(cases.weighting, frequency=counts[rows, is_failure] * repeats[rows]),
+        group_repeats=repeats[rows],
+    )

@@ -1,0 +1,252 @@
+"""The design matrix: learned once from the cases, then built a block of rows at a time."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from rocwise.core.columns import find_column
+from rocwise.core.errors import InputError
+from rocwise.core.types import BoolArray, FloatArray, Label, NumberArray
+from rocwise.models.cases import Cases
+from rocwise.models.formula.evaluate import Columns, Evaluator
+from rocwise.models.formula.kinds import Kind, column_kind
+from rocwise.models.formula.learning import learn_offset, learn_variable
+from rocwise.models.formula.parse import Formula
+from rocwise.models.formula.records import (
+    read_expression,
+    read_kinds,
+    read_variable,
+    variable_record,
+)
+from rocwise.models.formula.summaries import Part, Summaries, WholeTable
+from rocwise.models.formula.syntax import Node, names_in, render, title
+from rocwise.models.formula.terms import indicator_coding
+from rocwise.models.formula.variables import Curve, Factor, Variable
+
+MOST_COLUMNS = 2_000
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A main effect or an interaction, and the `columns` it has in the matrix.
+
+    `parts` pairs each variable with whether, as a factor, it keeps its reference level here.
+    """
+
+    name: str
+    columns: slice
+    parts: tuple[tuple[Variable, bool], ...]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of its variables, such as ``("log(age)", "site")``."""
+        return tuple(variable.name for variable, _ in self.parts)
+
+    @property
+    def data_columns(self) -> list[str]:
+        """The table's columns that it uses, such as ``["age", "site"]``."""
+        return names_in(*(variable.expression for variable, _ in self.parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth:
+    """An ``s()`` term, whose roughness is ``b @ penalty @ b`` for the coefficients of `columns`."""
+
+    name: str
+    columns: slice
+    penalty: FloatArray
+    rank: int
+    variable: str
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that is needed to turn any rows into the columns of a model. It holds no rows itself.
+
+    `kinds` says how each column in use was read. The intercept is not one of the `terms`.
+    """
+
+    kinds: dict[str, Kind]
+    has_intercept: bool
+    terms: tuple[Term, ...]
+    offsets: tuple[Node, ...]
+
+    @property
+    def columns(self) -> list[str]:
+        """The table's columns that a prediction needs."""
+        return list(self.kinds)
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Those of the `columns` that hold labels, whatever they look like."""
+        return [name for name, kind in self.kinds.items() if kind == "label"]
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        """The variables of all the terms, each once."""
+        return list(dict.fromkeys(variable for term in self.terms for variable, _ in term.parts))
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """The names of the matrix's columns, such as ``age:site[B]``."""
+        names = []
+        for term in self.terms:
+            parts = [variable.column_names(keeps) for variable, keeps in term.parts]
+            names += [":".join(combination) for combination in combinations(parts)]
+        names = [f"`{name}`" if name == INTERCEPT else name for name in names]
+        return [INTERCEPT] * self.has_intercept + names
+
+    @property
+    def levels(self) -> dict[str, list[Label]]:
+        """Each factor's levels, the reference first, under its column or else its expression."""
+        factors = (variable for variable in self.variables if isinstance(variable, Factor))
+        return {title(factor.expression): list(factor.levels) for factor in factors}
+
+    @cached_property
+    def smooths(self) -> list[Smooth]:
+        """The ``s()`` terms."""
+        return [
+            Smooth(term.name, term.columns, x.penalty, len(x.penalty) - 1, title(x.expression))
+            for term in self.terms
+            if isinstance(x := term.parts[0][0], Curve) and x.penalty is not None
+        ]
+
+    def bind(self, columns: Columns) -> "Bound":
+        """Check complete columns, once, for building blocks of the matrix from them."""
+        data = self._evaluator(columns)
+        values = {variable: variable.read(data) for variable in self.variables}
+        offsets = [data.numbers(node) for node in self.offsets]
+        n_rows = len(columns[next(iter(self.kinds or columns))])
+        return Bound(self, n_rows, values, offsets)
+
+    def has_known_levels(self, columns: Columns) -> BoolArray:
+        """Which complete rows hold only levels that the design has seen."""
+        data = self._evaluator(columns)
+        known = np.ones(len(columns[next(iter(columns))]), dtype=bool)
+        for variable in self.variables:
+            if isinstance(variable, Factor):
+                known &= data.labels(variable.expression).positions_in(variable.levels) >= 0
+        return known
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, from which `from_dict` builds exactly this design."""
+        position = {variable: index for index, variable in enumerate(self.variables)}
+        return {
+            "columns": dict(self.kinds),
+            "intercept": self.has_intercept,
+            "variables": [variable_record(variable) for variable in self.variables],
+            "terms": [[position[variable] for variable, _ in term.parts] for term in self.terms],
+            "offsets": [render(node) for node in self.offsets],
+        }
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Rebuild a design. Expressions pass the same checks as a formula, and nothing is run."""
+        kinds, has_intercept = read_kinds(record["columns"]), record["intercept"] is True
+        variables = dict(enumerate(read_variable(item, kinds) for item in record["variables"]))
+        terms = [[variables[position] for position in term] for term in record["terms"]]
+        offsets = tuple(read_expression(text, kinds, numeric=True) for text in record["offsets"])
+        return cls(kinds, has_intercept, _lay_out(terms, has_intercept), offsets)
+
+    def _evaluator(self, columns: Columns) -> Evaluator:
+        for name in self.kinds:
+            if name not in columns:
+                find_column(name, columns)
+        return Evaluator(columns, self.kinds)
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A design with checked data: one array for each variable, and plain columns not copied."""
+
+    design: Design
+    n_rows: int
+    values: dict[Variable, NumberArray]
+    offsets: list[NumberArray]
+
+    def block(self, rows: slice = slice(None)) -> FloatArray:
+        """A new matrix for some rows, stored by columns. Equal rows are equal to the last bit."""
+        shape = len(range(self.n_rows)[rows]), len(self.design.column_names)
+        matrix = np.empty(shape, order="F")
+        matrix[:, : self.design.has_intercept] = 1
+        for term in self.design.terms:
+            parts = [part.expand(self.values[part][rows], keeps) for part, keeps in term.parts]
+            for position, (first, *others) in enumerate(combinations(parts), term.columns.start):
+                column = matrix[:, position]
+                column[:] = first
+                for other in others:
+                    column *= other
+        return matrix
+
+    def offset(self, rows: slice = slice(None)) -> FloatArray | None:
+        """The sum of the offsets for some rows, or `None` if the formula has none."""
+        if not self.offsets:
+            return None
+        first, *others = (values[rows].astype(np.float64) for values in self.offsets)
+        return sum(others, first)
+
+
+def learn_design(cases: Cases) -> Design:
+    """Fix the levels, knots and scaling of a formula on some cases.
+
+    >>> import rocwise as rw
+    >>> from rocwise.models.cases import model_cases
+    >>> cases = model_cases("vote ~ age * I(educ > 4) + ns(income, 2)", rw.example("anes96"))
+    >>> learn_design(cases).column_names
+    ['Intercept', 'age', 'I(educ > 4)[TRUE]', 'ns(income, 2)[1]', 'ns(income, 2)[2]',
+     'age:I(educ > 4)[TRUE]']
+    """
+    kinds = {name: column_kind(cases.columns[name]) for name in cases.formula.predictor_columns}
+    table = Part(cases.columns, cases.weighting.frequency)
+    return design_from_summaries(cases.formula, WholeTable(table, kinds))
+
+
+def design_from_summaries(formula: Formula, summaries: Summaries) -> Design:
+    """Learn a design from a table that may be too large to hold."""
+    variables = {node: learn_variable(node, summaries) for node in formula.variables}
+    terms = [[variables[node] for node in term] for term in formula.terms]
+    design = Design(
+        {name: summaries.kinds[name] for name in formula.predictor_columns},
+        formula.has_intercept,
+        _lay_out(terms, formula.has_intercept),
+        tuple(learn_offset(node, summaries) for node in formula.offsets),
+    )
+    name, count = Counter(design.column_names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"Two terms both give a column called {name!r}; remove or rename one.")
+    return design
+
+
+def combinations(parts: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    """One item from each list, in the order of an interaction's columns: the first varies fastest."""
+    return (combination[::-1] for combination in itertools.product(*parts[::-1]))
+
+
+def _lay_out(terms: list[list[Variable]], has_intercept: bool) -> tuple[Term, ...]:
+    factors = {variable for term in terms for variable in term if isinstance(variable, Factor)}
+    coding = indicator_coding(terms, factors, has_intercept=has_intercept)
+    laid_out, start = [], int(has_intercept)
+    for variables, keeps in zip(terms, coding, strict=True):
+        name = ":".join(variable.name for variable in variables)
+        if has_intercept and all(keeps):
+            raise InputError(
+                f"{name} has a column for every cell, which with the intercept is one too many; "
+                f"write {name.replace(':', ' * ')}, or 0 + {name}."
+            )
+        parts = tuple(zip(variables, keeps, strict=True))
+        stop = start + math.prod(len(variable.column_names(keep)) for variable, keep in parts)
+        if stop > MOST_COLUMNS:
+            raise InputError(
+                f"With {name} the model has {stop:,} columns, and the limit is {MOST_COLUMNS:,}; "
+                "use fewer interactions, or merge levels."
+            )
+        laid_out.append(Term(name, slice(start, stop), parts))
+        start = stop
+    return tuple(laid_out)

@@ -1,0 +1,91 @@
+"""The levels of a factor: what identifies one, and the order they stand in."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import Label, NumberArray
+
+# Unicode's default collation, which R follows in the usual locales: these, digits, then letters.
+_SYMBOLS = "\t\n\r _-–—,;:!?.'’\"()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
+_UNACCENTED = str.maketrans({"ø": "o\u0338", "ł": "l\u0338", "đ": "d\u0335", "æ": "ae", "œ": "oe"})
+
+
+class LevelError(InputError):
+    """A factor lacks a level it needs, or holds one that the model never saw.
+
+    In a resample this may be chance, and no fault of the user's.
+    """
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column of labels: each row's position in `levels`, some of which may not occur."""
+
+    codes: NumberArray
+    levels: list[Label]
+
+    def positions_in(self, levels: Iterable[Label]) -> NumberArray:
+        """Each row's position among other levels, or -1 where it isn't one of them."""
+        position = {level_name(level): index for index, level in enumerate(levels)}
+        table = [position.get(level_name(level), -1) for level in self.levels]
+        return np.array(table, dtype=np.int32)[self.codes]
+
+
+def level_name(level: Label) -> str:
+    """What identifies a level and shows it: 2, 2.0 and "2" are one level; "a" and "A" are two."""
+    if isinstance(level, bool):
+        return "TRUE" if level else "FALSE"
+    if isinstance(level, float) and level.is_integer():
+        return str(int(level))
+    return str(level)
+
+
+def as_labels(values: pd.Series | NumberArray) -> Labels:
+    """Code complete values; categories keep their order, and anything else has none yet."""
+    if isinstance(values, pd.Series) and isinstance(values.dtype, pd.CategoricalDtype):
+        codes, distinct = values.array.codes, values.dtype.categories  # type: ignore[attr-defined]
+    else:
+        codes, distinct = pd.factorize(values.astype(float) if values.dtype == "f2" else values)
+    return Labels(codes, [_plain(level) for level in distinct.tolist()])
+
+
+def sort_levels(levels: Iterable[Label]) -> list[Label]:
+    """Distinct levels: numbers by size, and text as a dictionary would, on any machine.
+
+    >>> sort_levels(["Treated", "control", "élan", "Control", "10+", "<5"])
+    ['<5', '10+', 'control', 'Control', 'élan', 'Treated']
+    """
+    distinct = {level_name(level): level for level in levels}
+    if any(isinstance(level, str) for level in distinct.values()):
+        return [distinct[name] for name in sorted(distinct, key=_collation_key)]
+    return sorted(distinct.values())
+
+
+def as_categories(values: pd.Series) -> pd.Series:
+    """A complete column of text as sorted categories, so that subsets of it are cheap to read."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values
+    labels = as_labels(values)
+    levels = sort_levels(labels.levels)
+    categories = pd.Categorical.from_codes(labels.positions_in(levels), pd.Index(levels))
+    return pd.Series(categories, index=values.index, name=values.name)
+
+
+def _plain(level: object) -> Label:
+    level = level.item() if isinstance(level, np.number | np.bool_) else level
+    return level if isinstance(level, str | int | float) else str(level)
+
+
+def _collation_key(text: str) -> tuple[list[int], str, str]:
+    accented = unicodedata.normalize("NFD", text.casefold()).translate(_UNACCENTED)
+    letters = [
+        _SYMBOLS.index(letter) - len(_SYMBOLS) if letter in _SYMBOLS else ord(letter)
+        for letter in accented
+        if not unicodedata.combining(letter)
+    ]
+    return letters, accented, text.swapcase()
