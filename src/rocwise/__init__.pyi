@@ -12,6 +12,9 @@ from .decisions.net_benefit import NetBenefit as NetBenefit
 from .decisions.net_benefit import net_benefit as net_benefit
 from .decisions.policy import Policy as Policy
 from .decisions.rule import Rule as Rule
+from .decisions.search import UnreachableError as UnreachableError
+from .decisions.threshold import Threshold as Threshold
+from .decisions.threshold import best_threshold as best_threshold
 from .metrics.confusion import Confusion as Confusion
 from .metrics.multiclass import ConfusionMatrix as ConfusionMatrix
 from .metrics.multiclass import confusion_matrix as confusion_matrix

@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from rocwise.core.errors import InputError
-from rocwise.core.types import BoolArray, IntArray, NumberArray
+from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray
 from rocwise.decisions.policy import REQUIREMENTS, Merit, Policy
 
 # An array of shape (4, cuts), whose rows are these.
@@ -53,7 +53,9 @@ def objective_of(policy: Policy, n_positive: float, n_negative: float) -> Object
         right, wrong, spared = _REQUIREMENT_CELLS[str(policy.method)]
         weight, floor = (positive, negative, positive, negative), as_typed(policy.at_least)
         balance = _Pair.of((1 - floor) * weight[right], floor * weight[wrong])
-        return Requirement(right, wrong, spared, balance)
+        return Requirement(
+            right, wrong, spared, balance, _Pair.of(weight[right], weight[wrong]).rough
+        )
     return _Least(_errors_per_hit, _Pair.of(negative, as_typed(policy.beta or 1) ** 2 * positive))
 
 
@@ -124,12 +126,13 @@ _REQUIREMENT_CELLS = {
 
 @dataclass(frozen=True)
 class Requirement:
-    """The fewest errors of one kind among cuts that are accurate enough, or else the nearest miss."""
+    """The fewest errors of one kind among cuts that are accurate enough, or else the nearest."""
 
     right: int
     wrong: int
     spared: int
     balance: _Pair
+    weights: tuple[float, float]
 
     def is_met(self, cells: Cells) -> BoolArray:
         """Whether each cut meets the requirement."""
@@ -151,6 +154,11 @@ class Requirement:
         spared = cells[self.spared, met]
         fewest = met[spared <= spared.min() * (1 + ROUNDING * (cells.dtype.kind == "f"))]
         return fewest[[cells[FP + FN - self.spared, fewest].argmin()]]
+
+    def reached(self, cells: Cells) -> FloatArray:
+        """The required metric at each cut."""
+        right, wrong = cells[self.right] * self.weights[0], cells[self.wrong] * self.weights[1]
+        return np.asarray(right / (right + wrong))
 
     def _wrong_per_right(self, a: Any, b: Any, cells: Cells) -> tuple[Any, Any]:
         return cells[self.wrong], cells[self.right]

@@ -1,0 +1,138 @@
+"""Choosing a threshold on a curve."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, counted
+from rocwise.core.results import Result
+from rocwise.curves.curve import Curve
+from rocwise.decisions.policy import Merit, Policy, as_policy
+from rocwise.decisions.rule import Rule
+from rocwise.decisions.search import preset_threshold, search
+from rocwise.metrics.confusion import Confusion
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Threshold(Result):
+    """A chosen threshold, with its `rule` and its apparent `confusion` table.
+
+    `ties` holds, rising, every threshold that is exactly as good, this one included.
+
+    >>> import rocwise as rw
+    >>> cut = rw.best_threshold(rw.roc([0, 1, 0, 1, 0, 1], [1, 2, 3, 4, 5, 6]))
+    >>> cut.threshold, cut.ties
+    (3.5, (1.5, 3.5, 5.5))
+    """
+
+    rule: Rule
+    confusion: Confusion
+    ties: tuple[Any, ...]
+    policy: Policy
+    curve: Curve | None = None
+
+    @property
+    def threshold(self) -> Any:
+        """A number in the score's own units, or a level of ordered categories."""
+        return self.rule.threshold
+
+    @property
+    def expected_cost(self) -> float:
+        """The apparent cost of errors for each case, if the policy has costs."""
+        policy, table = self.policy, self.confusion
+        if policy.cost_fp is None or policy.cost_fn is None:
+            raise InputError('Only a threshold chosen by the method "cost" has an expected cost.')
+        share = policy.prevalence or table.prevalence
+        missed, alarmed = share * table.false_negative_rate, (1 - share) * table.false_positive_rate
+        return policy.cost_fn * missed + policy.cost_fp * alarmed
+
+    def to_frame(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
+        """The apparent metrics at the threshold, with intervals that take it as given."""
+        prevalence = self.policy.prevalence
+        return self.confusion.to_frame(confidence_level=confidence_level, prevalence=prevalence)
+
+    def _headline(self) -> str:
+        sign, table = ">" if self.rule.direction == "higher" else "<", self.confusion
+        tied = f", tied with {counted(len(self.ties) - 1, 'other')}" if len(self.ties) > 1 else ""
+        return (
+            f"score {sign} {self.threshold!r}{tied}, apparent sensitivity {table.sensitivity:.4g} "
+            f"and specificity {table.specificity:.4g}"
+        )
+
+
+def best_threshold(
+    curve: Curve,
+    method: Policy | str | float | Merit = "youden",
+    *,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    prevalence: float | None = None,
+    beta: float | None = None,
+    at_least: float | None = None,
+) -> Threshold:
+    """The best of all a curve's cuts, calling everyone or no one positive included.
+
+    `method` is one of:
+
+    - "youden": the largest sensitivity + specificity − 1.
+    - "closest": the nearest point to perfect sensitivity and specificity.
+    - "cost": the least expected cost, given `cost_fp` and `cost_fn`.
+    - "f_beta": the largest F score, with `beta` (1 unless given).
+    - "sensitivity" or "npv": the highest specificity where that is `at_least` so much.
+    - "specificity" or "ppv": the highest sensitivity where that is `at_least` so much.
+    - "prevalence": the share of positive cases, for scores that are probabilities.
+    - a number: that threshold.
+    - a function of the arrays ``tp, fp, fn, tn``: its largest value.
+
+    `prevalence` is that of the population where the rule will be used, for the methods that
+    depend on it. Of cuts that tie exactly the middle one is chosen, or the more sensitive of the
+    middle two.
+
+    >>> import rocwise as rw
+    >>> curve = rw.roc([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6])
+    >>> rw.best_threshold(curve, "cost", cost_fp=1, cost_fn=5)
+    Threshold(score > 2.5, apparent sensitivity 1 and specificity 0.6667)
+    """
+    if not isinstance(curve, Curve):
+        raise InputError(f"Expected the curve that rw.roc returns, not {type(curve).__name__}.")
+    policy = as_policy(
+        method,
+        cost_fp=cost_fp,
+        cost_fn=cost_fn,
+        prevalence=prevalence,
+        beta=beta,
+        at_least=at_least,
+    )
+    cases = curve.cases
+    if policy.is_fixed or policy.method == "prevalence":
+        if policy.method == "prevalence":
+            _check_probabilities(curve)
+        ties, chosen = [preset_threshold(policy, cases.balance)], 0
+    else:
+        optimum = search(policy, curve.tally)
+        ties, chosen = in_users_terms(optimum.thresholds.tolist(), curve), optimum.chosen
+    rule = Rule(ties[chosen], curve.direction, policy.description, curve.levels)
+    confusion = Confusion.of(cases.is_positive, rule.calls(cases.scores), cases.weighting)
+    rising = ties if curve.direction == "higher" else ties[::-1]
+    return Threshold(rule, confusion, tuple(rising), policy, curve)
+
+
+def in_users_terms(thresholds: list[Any], curve: Curve) -> list[Any]:
+    """A threshold between ordered categories is the last level that isn't called positive."""
+    if curve.levels is None:
+        return thresholds
+    uncalled = math.floor if curve.direction == "higher" else math.ceil
+    return [at if math.isinf(at) else curve.levels[uncalled(at)] for at in thresholds]
+
+
+def _check_probabilities(curve: Curve) -> None:
+    scores = curve.cases.scores
+    in_range = np.min(scores) >= 0 and np.max(scores) <= 1
+    if not in_range or curve.direction != "higher" or curve.levels is not None:
+        raise InputError(
+            "The prevalence is a threshold only for probabilities of the positive class, which "
+            'these scores are not; choose another method, such as "youden".'
+        )
