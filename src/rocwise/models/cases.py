@@ -17,7 +17,7 @@ from rocwise.core.weighting import Weighting
 from rocwise.models.formula.kinds import column_kind
 from rocwise.models.formula.levels import as_categories
 from rocwise.models.formula.outcome import grouped_counts, is_grouped, outcome_labels
-from rocwise.models.formula.parse import Formula, parse_formula
+from rocwise.models.formula.parse import Formula, parse_formula, table_spellings
 from rocwise.models.formula.summaries import Part
 
 MOST_CLASSES = 50
@@ -47,6 +47,10 @@ class Cases:
     def n_rows(self) -> int:
         """The number of rows held here, however many cases they stand for."""
         return len(self.outcome)
+
+    def column(self, name: str) -> pd.Series:
+        """One of the `columns`, by a name as the user typed it."""
+        return self.columns[table_spellings([name], self.columns)[name]]
 
     def take(self, rows: slice | BoolArray | IntArray) -> Self:
         """Some of the rows, by position or by mask."""
@@ -90,6 +94,8 @@ def model_cases(
 ) -> Cases:
     """The complete cases of a formula's columns, and of any in `also_complete`.
 
+    All are kept in `columns` under the table's own names, however they were typed.
+
     >>> table = {"dead": [1, 3], "n": [4, 3], "dose": [1.0, 2.0]}
     >>> cases = model_cases("cbind(dead, n - dead) ~ dose", table)
     >>> cases.outcome, cases.weighting.frequency, cases.source_rows
@@ -97,13 +103,12 @@ def model_cases(
     """
     frame = as_table(table)
     if not isinstance(formula, Formula):
-        given = (frequency_weights, sampling_weights, cluster)
-        names = [values.name if isinstance(values, pd.Series) else values for values in given]
-        reserved = [name for name in names if isinstance(name, str)]
+        reserved = _columns_among([frequency_weights, sampling_weights, cluster], frame)
         formula = parse_formula(formula, frame.columns, reserved=reserved)
+    extra = table_spellings(also_complete, frame.columns)
     rows = admit_table(
         frame,
-        dict.fromkeys([*formula.columns, *also_complete]),
+        dict.fromkeys([*formula.columns, *extra.values()]),
         as_labels=formula.label_columns,
         frequency_weights=frequency_weights,
         sampling_weights=sampling_weights,
@@ -134,6 +139,17 @@ def model_cases(
         binary = binary_labels(labels, positive=positive, name=formula.outcome_name)
         outcome, classes = binary.is_positive.astype(np.int64), [binary.negative, binary.positive]
     return replace(cases, outcome=outcome, classes=classes)
+
+
+def _columns_among(options: list[Column], frame: pd.DataFrame) -> list[str]:
+    """The table's columns that were given as options, by name or as themselves."""
+    names = []
+    for option in options:
+        if isinstance(option, str):
+            names.append(option)
+        elif isinstance(option, pd.Series) and option.name in frame.columns:
+            names += [str(option.name)] if frame[option.name].equals(option) else []
+    return names
 
 
 def _with_categories(columns: dict[str, pd.Series], formula: Formula) -> dict[str, pd.Series]:

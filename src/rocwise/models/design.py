@@ -25,7 +25,7 @@ from rocwise.models.formula.records import (
     variable_record,
 )
 from rocwise.models.formula.summaries import Part, Summaries, WholeTable
-from rocwise.models.formula.syntax import Node, names_in, render, title
+from rocwise.models.formula.syntax import Name, Node, names_in, render, title
 from rocwise.models.formula.terms import indicator_coding
 from rocwise.models.formula.variables import Curve, Factor, Variable
 
@@ -212,12 +212,18 @@ def design_from_summaries(formula: Formula, summaries: Summaries) -> Design:
     """Learn a design from a table that may be too large to hold."""
     variables = {node: learn_variable(node, summaries) for node in formula.variables}
     terms = [[variables[node] for node in term] for term in formula.terms]
-    design = Design(
-        {name: summaries.kinds[name] for name in formula.predictor_columns},
-        formula.has_intercept,
-        _lay_out(terms, formula.has_intercept),
-        tuple(learn_offset(node, summaries) for node in formula.offsets),
-    )
+    offsets = tuple(learn_offset(node, summaries) for node in formula.offsets)
+    # Numbers that serve only as levels may come as text in new data.
+    computed = [
+        variable.expression
+        for variable in variables.values()
+        if not (isinstance(variable, Factor) and isinstance(variable.expression, Name))
+    ]
+    in_arithmetic = set(names_in(*computed, *offsets))
+    kinds = {name: summaries.kinds[name] for name in formula.predictor_columns}
+    for name, kind in kinds.items():
+        kinds[name] = "label" if kind == "number" and name not in in_arithmetic else kind
+    design = Design(kinds, formula.has_intercept, _lay_out(terms, formula.has_intercept), offsets)
     name, count = Counter(design.column_names).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two terms both give a column called {name!r}; remove or rename one.")
@@ -225,7 +231,7 @@ def design_from_summaries(formula: Formula, summaries: Summaries) -> Design:
 
 
 def combinations(parts: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
-    """One item from each list, in the order of an interaction's columns: the first varies fastest."""
+    """One item from each list, in an interaction's order: the first varies fastest."""
     return (combination[::-1] for combination in itertools.product(*parts[::-1]))
 
 

@@ -4,7 +4,7 @@ Arithmetic is in float64, with TRUE as 1. Any step that isn't finite gives NaN, 
 R's NA and SQL's NULL do, so ``ifelse(x > 0, log(x), 0)`` is fine and ``log(x) > 0`` is caught.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, TypeAlias
 
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.errors import InputError
-from rocwise.core.types import BoolArray, FloatArray, NumberArray
+from rocwise.core.types import BoolArray, FloatArray, Label, NumberArray
 from rocwise.core.values import as_numbers
 from rocwise.models.formula.kinds import Kinds, constants, kind_of, operands_of
 from rocwise.models.formula.levels import Labels, as_labels, level_name
@@ -125,13 +125,15 @@ class Evaluator:
             case Constant(value):
                 return np.array(value, dtype=np.float64)
             case Call("%in%", (left, right)):
-                is_among = self.labels(left).positions_in(constants(right)) >= 0
-                return is_among.astype(np.float64)
+                labels, wanted = self.labels(left), constants(right)
+                _check_comparable(node, labels.levels, wanted)
+                return (labels.positions_in(wanted) >= 0).astype(np.float64)
             case Call("==" | "!=" as operator, (left, right)) if "label" in (
                 kind_of(left, self.kinds),
                 kind_of(right, self.kinds),
             ):
                 first, second = self.labels(left), self.labels(right)
+                _check_comparable(node, first.levels, second.levels)
                 levels = dict.fromkeys(map(level_name, first.levels))
                 is_same = first.positions_in(levels) == second.positions_in(levels)
                 return np.asarray(is_same == (operator == "=="), dtype=np.float64)
@@ -139,3 +141,19 @@ class Evaluator:
         operands = [self._compute(operand) for operand in operands_of(node)]
         result = _OPERATIONS[node.function, len(operands)](*operands)
         return np.where(np.isinf(result), np.nan, result)
+
+
+def _check_comparable(node: Node, first: Sequence[Label], second: Sequence[Label]) -> None:
+    """Codes such as 1 and 2 never equal words such as "male", so every row would be FALSE."""
+    for codes, words in ((first, second), (second, first)):
+        if (
+            codes
+            and words
+            and not any(isinstance(code, str) for code in codes)
+            and all(isinstance(word, str) and word[:1].isalpha() for word in words)
+            and not {"TRUE", "FALSE"} & set(words)
+        ):
+            raise InputError(
+                f"{render(node)} compares values such as {codes[0]!r} with text such as "
+                f"{words[0]!r}; code both in the same way."
+            )

@@ -39,6 +39,8 @@ def learn_variable(node: Node, summaries: Summaries) -> Variable:
             return Curve(name, x, *learn_smooth(fixed, summaries))
         learn = learn_polynomial if fixed.function == "poly" else learn_spline
         return Curve(title(node), x, learn(fixed, summaries))
+    if not names_in(fixed):
+        raise InputError(f"{render(node)} is the same in every row; leave it out of the formula.")
     if not is_factor_call(fixed) and kind_of(fixed, summaries.kinds) == "number":
         return Variable(title(node), fixed)
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,11 @@ class Labels:
         table = [position.get(level_name(level), -1) for level in self.levels]
         return np.array(table, dtype=np.int32)[self.codes]
 
+    def to_categories(self, levels: list[Label]) -> "pd.Categorical[Any]":
+        """The same labels as categories in the order of `levels`, which must hold them all."""
+        dtype = pd.CategoricalDtype(levels)
+        return pd.Categorical.from_codes(self.positions_in(levels), dtype=dtype)
+
 
 def level_name(level: Label) -> str:
     """What identifies a level and shows it: 2, 2.0 and "2" are one level; "a" and "A" are two."""
@@ -48,10 +54,9 @@ def level_name(level: Label) -> str:
 def as_labels(values: pd.Series | NumberArray) -> Labels:
     """Code complete values; categories keep their order, and anything else has none yet."""
     if isinstance(values, pd.Series) and isinstance(values.dtype, pd.CategoricalDtype):
-        codes, distinct = values.array.codes, values.dtype.categories  # type: ignore[attr-defined]
-    else:
-        codes, distinct = pd.factorize(values.astype(float) if values.dtype == "f2" else values)
-    return Labels(codes, [_plain(level) for level in distinct.tolist()])
+        return Labels(values.array.codes, list(map(_plain, values.dtype.categories.tolist())))
+    codes, distinct = pd.factorize(values.astype(float) if values.dtype == "f2" else values)
+    return Labels(codes, list(map(_plain, distinct.tolist())))
 
 
 def sort_levels(levels: Iterable[Label]) -> list[Label]:
@@ -71,8 +76,7 @@ def as_categories(values: pd.Series) -> pd.Series:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values
     labels = as_labels(values)
-    levels = sort_levels(labels.levels)
-    categories = pd.Categorical.from_codes(labels.positions_in(levels), pd.Index(levels))
+    categories = labels.to_categories(sort_levels(labels.levels))
     return pd.Series(categories, index=values.index, name=values.name)
 
 

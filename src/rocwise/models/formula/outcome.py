@@ -34,9 +34,7 @@ def outcome_labels(outcome: Node, rows: Part) -> pd.Series:
         values = rows.columns[outcome.name]
         return as_categories(values) if kind == "label" else values
     if kind == "label" or is_factor_call(fixed):
-        levels = learn_levels(fixed, summaries)
-        codes = data.labels(inner).positions_in(levels)
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels)))
+        return pd.Series(data.labels(inner).to_categories(learn_levels(fixed, summaries)))
     numbers = data.numbers(inner)
     return pd.Series(numbers != 0 if kind == "logical" else numbers)
 

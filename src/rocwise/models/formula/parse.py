@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from rocwise.core.columns import find_column
+from rocwise.core.columns import find_columns
 from rocwise.core.errors import InputError
 from rocwise.models.formula.functions import FACTORS, arguments_of, check_calls
 from rocwise.models.formula.syntax import (
@@ -14,6 +14,7 @@ from rocwise.models.formula.syntax import (
     Node,
     names_in,
     parse_expression,
+    renamed,
     render,
     title,
     walk,
@@ -23,7 +24,10 @@ from rocwise.models.formula.terms import Expansion
 
 @dataclass(frozen=True, repr=False)
 class Formula:
-    """A checked formula. `text` has any ``.`` written out, and each term lists its variables."""
+    """A checked formula. Each term lists its variables.
+
+    `text` has any ``.`` written out, and spells each column as the table does.
+    """
 
     text: str
     outcome: Node
@@ -80,10 +84,13 @@ def parse_formula(
     """
     outcome, right = _sides(text)
     available = [] if available_columns is None else [str(name) for name in available_columns]
+    used = set()
     if available_columns is not None:
-        for name in names_in(outcome, right):
-            find_column(name, available)
-    used = {*names_in(outcome), *reserved}
+        # One spelling for each column, or `. - ID` would keep `id`, and `Y ~ .` the outcome.
+        spellings = table_spellings(names_in(outcome, right), available)
+        text = renamed(text, spellings)
+        outcome, right = _sides(text)
+        used = {*names_in(outcome), *table_spellings(reserved, available).values()}
     others = [name for name in available if name not in used]
     has_dot = any(isinstance(node, Dot) for node in walk(right))
     if has_dot and not others:
@@ -111,6 +118,12 @@ def columns_named(text: str) -> list[str] | None:
         return None
     parse_formula(text)  # so that a broken formula is refused before a large file is read
     return names_in(outcome, right)
+
+
+def table_spellings(names: Iterable[str], available: Iterable[object]) -> dict[str, str]:
+    """The table's own name for each column that a user named."""
+    columns = [str(column) for column in available]
+    return {name: columns[at] for name, at in find_columns(names, columns).items()}
 
 
 def _sides(text: str) -> tuple[Node, Node]:

@@ -4,6 +4,8 @@ In one dimension its functions are natural cubic splines with a knot at every di
 They are kept as their interpolants on a short grid, so that a saved model holds no data.
 """
 
+from functools import partial
+
 import numpy as np
 
 from rocwise.core.types import FloatArray
@@ -46,9 +48,8 @@ def learn_smooth(call: Call, summaries: Summaries) -> tuple[Basis, FloatArray]:
 
     heights = _thin_plate(*_centres(scaled, blend), rank, grid)
     # Scale and rotate the curved columns so that each has unit roughness.
-    roughness = np.linalg.qr(
-        _roughness_root(CubicSpline(grid, heights, bc_type="natural")(grid, 2), grid), mode="r"
-    )
+    bends = CubicSpline(grid, heights, bc_type="natural")(grid, 2)
+    roughness = np.linalg.qr(_roughness_root(bends, grid)).R
     heights = np.column_stack([np.linalg.solve(roughness.T, heights.T).T, grid])
     basis = with_straight_ends(CubicSpline(grid, heights, bc_type="natural"), knots, 3)
     _centre(basis, x, summaries)
@@ -86,4 +87,8 @@ def _roughness_root(bends: FloatArray, grid: FloatArray) -> FloatArray:
 def _centre(basis: Basis, x: Node, summaries: Summaries) -> None:
     for column, powers in enumerate(basis.coefficients):
         one = Basis(basis.breaks, basis.origins, basis.unit, basis.coefficients[[column]])
-        powers[0] -= summaries.mean(x, lambda values, one=one: one(values)[0])  # type: ignore[misc]
+        powers[0] -= summaries.mean(x, partial(_only_column, one))
+
+
+def _only_column(basis: Basis, x: FloatArray) -> FloatArray:
+    return basis(x)[0]

@@ -1,8 +1,9 @@
 """R's expression syntax, read into a tree. A formula is data: nothing here runs it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NoReturn, TypeAlias
 
 from rocwise.core.errors import InputError
@@ -109,6 +110,16 @@ def render(node: Node) -> str:
     return "."
 
 
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """The text of a formula with some columns under other names, and the rest as typed."""
+    tokens = _Parser(text).tokens
+    for (_, token, start), (_, following, _) in reversed(list(pairwise(tokens))):
+        name = _unquote(token) if token.startswith("`") else token
+        if names.get(name, name) != name and following not in ("(", "="):
+            text = text[:start] + render(Name(names[name])) + text[start + len(token) :]
+    return text
+
+
 def title(node: Node) -> str:
     """An expression as tables and messages show it: a column needs no backticks there."""
     return node.name if isinstance(node, Name) else render(node)
@@ -124,13 +135,17 @@ def _quote(text: str, mark: str) -> str:
     return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark
 
 
+def _unquote(token: str) -> str:
+    return re.sub(r"""\\([\\`"'])""", r"\1", token[1:-1])
+
+
 class _Parser:
     """Precedence climbing over the tokens of one text."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens = [
-            (kind := str(found.lastgroup), found[kind].strip(), found.start(kind))
+            (kind := str(found.lastgroup), found[kind], found.start(kind))
             for found in _TOKEN.finditer(text.rstrip())
         ]
         self.tokens += [("end", "", len(text))] * 2
@@ -177,8 +192,7 @@ class _Parser:
         if kind == "number":
             return Constant(float(token))
         if kind == "quoted":
-            text = re.sub(r"""\\([\\`"'])""", r"\1", token[1:-1])
-            return Name(text) if token[0] == "`" else Constant(text)
+            return Name(_unquote(token)) if token[0] == "`" else Constant(_unquote(token))
         return self.call(token, depth) if self.accept("(") else _WORDS.get(token, Name(token))
 
     def call(self, function: str, depth: int) -> Node:

@@ -64,6 +64,8 @@ class Expansion:
         terms = self._expand(node, adding=adding, alone=alone)
         for operator, operand, is_alone in reversed(steps):
             right = self._expand(operand, adding=adding != (operator == "-"), alone=is_alone)
+            if operator not in ("+", "-") and not (terms and right):
+                raise InputError(f"One side of a {operator} in the formula has no terms left.")
             terms = _combine(operator, terms, right)
         return terms
 
