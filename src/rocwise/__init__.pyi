@@ -15,7 +15,10 @@ from .decisions.rule import Rule as Rule
 from .decisions.search import UnreachableError as UnreachableError
 from .decisions.threshold import Threshold as Threshold
 from .decisions.threshold import best_threshold as best_threshold
+from .metrics.calibration import Calibration as Calibration
+from .metrics.calibration import calibration as calibration
 from .metrics.confusion import Confusion as Confusion
 from .metrics.multiclass import ConfusionMatrix as ConfusionMatrix
 from .metrics.multiclass import confusion_matrix as confusion_matrix
 from .tables.examples import example as example
+from .tables.read import read_table as read_table

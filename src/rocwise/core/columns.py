@@ -1,12 +1,22 @@
 """Finding the columns a user names, and refusing those that can't be used."""
 
 import difflib
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
+from rocwise.core.doubts import NOTES, usable
 from rocwise.core.errors import InputError, listed
+from rocwise.core.numerals import EXACT_INTEGERS
 from rocwise.core.types import Table
+from rocwise.core.values import as_series
+
+# What people and programs put between words. A closing + or - is part of a name, as in CD4+.
+_PUNCTUATION = re.compile(r"(?:[\s._,:/?()\[\]]|-(?=\w|\s+\w))+")
+_UNIT = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])\s*$")
 
 
 def as_table(table: Table) -> pd.DataFrame:
@@ -14,29 +24,52 @@ def as_table(table: Table) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, Mapping):
-        return pd.DataFrame(dict(table))
+        return _with_exact_integers(_from_columns(table), table)
     import narwhals
 
     try:
-        return pd.DataFrame(narwhals.from_native(table, eager_only=True).to_pandas())
+        frame = pd.DataFrame(narwhals.from_native(table, eager_only=True).to_pandas())
     except TypeError:
         raise InputError(
             f"Expected a table such as a pandas DataFrame, not {type(table).__name__}; "
             "rw.read_table reads one from a file."
         ) from None
+    return _with_exact_integers(frame, table)
 
 
 def find_column(name: str, available: Iterable[object]) -> int:
-    """The position of the one column that `name` means."""
+    """The position of the one column that `name` means.
+
+    The closest kind of match wins: exact; in another case; with other punctuation or accents;
+    and last without the column's unit, as ``weight`` for ``Weight (kg)``.
+
+    >>> find_column("eta", ["id", "Età (anni)"])
+    1
+    """
     names = [str(column) for column in available]
-    matches = [position for position, column in enumerate(names) if column == name]
-    if len(matches) > 1:
-        raise InputError(f"{len(matches)} columns are called {name!r}; rename all but one.")
-    if not matches:
-        nearest = difflib.get_close_matches(name, names, n=1)
-        hint = f"did you mean {nearest[0]!r}?" if nearest else f"there are {listed(names)}."
-        raise InputError(f"There is no column {name!r}; {hint}")
-    return matches[0]
+    for typed, spelling in (
+        (name, str),
+        (_folded(name), _folded),
+        (_bare(name), _bare),
+        (_bare(name), lambda column: _bare(_UNIT.sub("", column))),
+    ):
+        matches = [at for at, column in enumerate(names) if spelling(column) == typed]
+        if len(matches) == 1 and (typed or not name):
+            return matches[0]
+        if len(matches) > 1:
+            raise _ambiguity(name, names, matches)
+    by_spelling = {_bare(column): column for column in names}
+    nearest = [by_spelling[key] for key in difflib.get_close_matches(_bare(name), by_spelling, 1)]
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"there are {listed(names)}."
+    raise InputError(f"There is no column {name!r}; {hint}")
+
+
+def find_columns(names: Iterable[str], available: Iterable[object]) -> dict[str, int]:
+    """`find_column` for many names, in linear time when they are exact."""
+    columns = [str(column) for column in available]
+    times = Counter(columns)
+    exact = {column: at for at, column in enumerate(columns) if times[column] == 1}
+    return {name: exact[name] if name in exact else find_column(name, columns) for name in names}
 
 
 def select_columns(
@@ -46,4 +79,47 @@ def select_columns(
 
     `as_labels` names those the user has declared to be labels, whatever they look like.
     """
-    return {name: table.iloc[:, find_column(name, table.columns)] for name in names}
+    notes = table.attrs.get(NOTES, {})
+    selected = {}
+    for name, position in find_columns(names, table.columns).items():
+        column = table.iloc[:, position]
+        selected[name] = usable(column, notes.get(column.name, {}), is_labels=name in as_labels)
+    return selected
+
+
+def _from_columns(columns: Mapping[object, object]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(dict(columns))
+    except ValueError as error:
+        raise InputError(f"The columns don't make a table: {error}.") from None
+
+
+def _with_exact_integers(frame: pd.DataFrame, source: Table) -> pd.DataFrame:
+    """Take again the long integers that pandas made floats to make room for a missing value."""
+    for name, column in frame.items():
+        if column.dtype == float and column.hasnans and column.abs().max() >= EXACT_INTEGERS:
+            original = source[name]
+            if not isinstance(original, pd.Series):
+                frame[name] = as_series(original, str(name)).array
+    return frame
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _bare(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    # Only Latin, Greek and Cyrillic accents: in other scripts a combining mark makes another word.
+    words = _PUNCTUATION.sub(" ", re.sub("[\u0300-\u036f]", "", letters)).strip()
+    return re.sub(r"(?<!\d) | (?!\d)", "", words)  # q1.2 is not q12
+
+
+def _ambiguity(name: str, names: list[str], matches: list[int]) -> InputError:
+    spellings = list(dict.fromkeys(names[at] for at in matches))
+    if len(spellings) > 1:
+        return InputError(f"{name!r} could be {listed(spellings, last='or')}; give the exact name.")
+    return InputError(
+        f"{len(matches)} columns are called {spellings[0]!r} (numbers "
+        f"{listed(at + 1 for at in matches)}); rename all but one."
+    )

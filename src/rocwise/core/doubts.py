@@ -1,0 +1,122 @@
+"""Trouble in a column matters only once the column is used.
+
+A reader leaves a doubtful column as the text it was, and notes in ``table.attrs`` where the first
+bad cell stood. The gate judges the cells the column holds now, so a repaired column passes.
+"""
+
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, counted, warn
+from rocwise.core.numerals import Fault, Marks, matching, read_numerals
+from rocwise.core.types import BoolArray, IntArray
+
+NOTES = "rocwise.notes"
+
+# #DIV/0!, #NAME? and their translations, and the hashes of a column too narrow for its number.
+SPREADSHEET_ERROR = "#[¡¿]?[A-ZÀ-ÝА-Я_/0]+[!?]|###+"
+
+_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+
+
+class Note(TypedDict, total=False):
+    """What a reader knows about a column, in plain values so that the table can be saved."""
+
+    fault: Fault
+    cell: str
+    place: str
+    decimal: str | None
+    caution: str  # said if `cell`, a number, is still there
+    refusal: str  # of a column that couldn't be read, and so is empty
+
+
+def usable(column: pd.Series, note: Note, *, is_labels: bool) -> pd.Series:
+    """The column as an analysis should see it, or a refusal that names the bad cell."""
+    if "refusal" in note and column.isna().all():
+        raise InputError(note["refusal"])
+    if "caution" in note and not is_labels and (column == float(note["cell"])).any():
+        warn(note["caution"])
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    kind = pd.api.types.infer_dtype(column, skipna=True)
+    if kind in _NUMBER_OBJECTS:
+        return _as_numbers(column, kind)
+    if kind not in ("string", "mixed", "mixed-integer"):
+        return column
+    codes, distinct = pd.factorize(column if kind == "string" else column.astype("str"))
+    cells = pd.Series(distinct, dtype="str").str.strip()
+    if (errors := matching(cells, SPREADSHEET_ERROR)).any():
+        raise _refusal(column, codes, cells, errors, "error", note)
+    return column if is_labels else _numbers_or_labels(column, codes, cells, note)
+
+
+def count_codes(codes: IntArray, n_distinct: int) -> IntArray:
+    """How often each code from `pandas.factorize` occurs, leaving out the missing."""
+    return np.bincount(codes + 1, minlength=n_distinct + 1)[1:]
+
+
+def _as_numbers(column: pd.Series, kind: str) -> pd.Series:
+    if kind != "integer":
+        return pd.to_numeric(column).astype(np.float64)
+    try:
+        return column.astype("Int64")
+    except (OverflowError, TypeError):
+        return column
+
+
+def _numbers_or_labels(
+    column: pd.Series, codes: IntArray, cells: pd.Series, note: Note
+) -> pd.Series:
+    # The text alone may not show this doubt: a sheet's true numbers have been written out too.
+    if note.get("fault") == "unsettled" and (noted := (cells == note["cell"]).to_numpy()).any():
+        raise _refusal(column, codes, cells, noted, "unsettled", note)
+    marks = Marks(stated=note.get("decimal"))
+    numerals = read_numerals(cells, count_codes(codes, len(cells)), marks)
+    if numerals is None:
+        return column
+    # Without a file behind it, 1.234 is best explained as a number stored as text.
+    if numerals.fault and numerals.faulty is not None and (note or numerals.fault == "text"):
+        raise _refusal(column, codes, cells, numerals.faulty, numerals.fault, note)
+    if numerals.values is None and not numerals.fault:
+        raise InputError(
+            f"{column.name!r} holds integers too long for 64 bits, such as {cells.iloc[0]}; "
+            "they can serve as labels or clusters, but not as numbers."
+        )
+    if note and numerals.values is not None:  # kept as text for the sake of a cell now gone
+        values = pd.api.extensions.take(numerals.values, codes, allow_fill=True)
+        return pd.Series(values, index=column.index, name=column.name)
+    if len(cells) <= 2:  # as labels or as numbers, two values give the same fit
+        return column
+    raise InputError(
+        f"{column.name!r} holds numbers stored as text, such as {cells.iloc[0]!r}; convert it to "
+        "numbers or, if they are labels, wrap it in factor()."
+    )
+
+
+def _refusal(
+    column: pd.Series,
+    codes: IntArray,
+    cells: pd.Series,
+    faulty: BoolArray,
+    fault: Fault,
+    note: Note,
+) -> InputError:
+    rows = np.flatnonzero(np.append(faulty, False)[codes])
+    cell, place = cells.iloc[codes[rows[0]]], f"row {column.index[rows[0]]}"
+    if note.get("cell") in cells[faulty].tolist():
+        cell, place = note["cell"], note["place"]
+    found = f"{place} holds {cell if len(cell) <= 60 else cell[:57] + '...'!r}"
+    if len(rows) > 1:
+        found += f" ({counted(len(rows), 'such cell')} in all)"
+    name = repr(column.name)
+    messages: dict[Fault, str] = {
+        "text": f"{name} is a column of numbers, but {found}; correct it or leave it empty or, if "
+        "the values are labels, wrap the column in factor().",
+        "unsettled": f"In {name}, {found}, and nothing shows whether that mark is for decimals or "
+        'thousands; read the file with decimal="." or decimal=",".',
+        "percent": f"{name} mixes percentages with plain numbers: {found}; write all one way.",
+        "error": f"In {name}, {found}, a spreadsheet error; correct it or leave it empty.",
+    }
+    return InputError(messages[fault])

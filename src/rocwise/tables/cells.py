@@ -1,0 +1,146 @@
+"""From a file's cells to columns, in the same way for every format."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.doubts import NOTES, SPREADSHEET_ERROR, Note, count_codes
+from rocwise.core.errors import listed, warn
+from rocwise.core.labels import EVIDENT_WORDS
+from rocwise.core.numerals import EXACT_INTEGERS, Marks, matching, read_numerals
+from rocwise.core.types import IntArray
+
+# Exact spellings, since Na and Nan may be labels. SPSS exports a missing value as #NULL!.
+MISSING = frozenset(
+    {"", ".", "NA", "na", "<NA>", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NAN"}
+    | {"NULL", "null", "Null", "#N/A", "#NV", "#N/D", "#NULL!"}
+)
+# With more distinct values than this, text is names or remarks and their case tells nothing.
+MOST_LABELS = 1000
+
+_TIDY = "[!-~]+(?: [!-~]+)*"
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A finished column, with what the gate should know if it is used."""
+
+    name: str
+    values: Any  # anything one-dimensional that pandas takes
+    note: Note = field(default_factory=Note)
+    case_twins: Sequence[str] = ()
+
+
+def tidy(cell: str) -> str:
+    """A cell without stray spaces, and with one spelling for each accent."""
+    if cell.isascii() and cell.isprintable():
+        return " ".join(cell.split())
+    return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
+
+
+def number_column(name: str, values: np.ndarray) -> Column:
+    """Numbers; complete whole ones become integers, since most formats store only floats."""
+    if values.dtype.kind == "f" and _are_whole(values[:64]) and _are_whole(values):
+        values = values.astype(np.int64)
+    return Column(name, values)
+
+
+def label_column(name: str, text: pd.Series) -> Column:
+    """Text that its format declares to be text: tidied, but never read as numbers."""
+    return _labels(name, *_distinct(text))
+
+
+def factor_column(name: str, codes: np.ndarray, levels: Sequence[str], *, ordered: bool) -> Column:
+    """Categories in their own order, with their levels tidied as labels are; -1 is missing."""
+    tidied = label_column(name, pd.Series(levels, dtype="str"))
+    merged, distinct = pd.factorize(tidied.values)
+    values = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(distinct), ordered)
+    return Column(name, values, case_twins=tidied.case_twins)
+
+
+def inferred_column(
+    name: str, text: pd.Series, marks: Marks, locate: Callable[[int], str]
+) -> Column:
+    """Text read as numbers, truth values or labels. `locate` gives a row's place in the file."""
+    codes, cells, counts = _distinct(text)
+    if cells.empty:
+        return Column(name, np.full(len(codes), np.nan))
+    if len(cells) <= MOST_LABELS and (words := cells.str.lower()).isin(["true", "false"]).all():
+        return truth_column(name, (words == "true").to_numpy()[codes], codes < 0)
+    numerals = read_numerals(cells, counts, marks)
+    if numerals is not None and numerals.values is not None:
+        values = pd.api.extensions.take(numerals.values, codes, allow_fill=True)
+        if isinstance(values, np.ndarray):
+            return number_column(name, values)
+        return Column(name, values if codes.min() < 0 else values.to_numpy())
+
+    note = Note()
+    if numerals is not None and numerals.fault is not None:
+        note = Note(fault=numerals.fault, decimal=numerals.decimal)
+    errors = matching(cells, SPREADSHEET_ERROR)
+    faulty = errors if errors.any() or numerals is None else numerals.faulty
+    if faulty is not None and faulty.any():
+        row = int(np.append(faulty, False)[codes].argmax())
+        note.update({"cell": cells.iloc[codes[row]], "place": locate(row)})
+    return _labels(name, codes, cells, counts, note)
+
+
+def truth_column(name: str, values: np.ndarray, is_missing: np.ndarray) -> Column:
+    return Column(name, pd.arrays.BooleanArray(values, is_missing) if is_missing.any() else values)
+
+
+def assemble(
+    columns: Sequence[Column], row_names: pd.Series | list[str] | None = None
+) -> pd.DataFrame:
+    """The table, with its columns' notes in ``attrs``."""
+    table = pd.DataFrame({at: column.values for at, column in enumerate(columns)}, copy=False)
+    table.columns = pd.Index([column.name for column in columns], dtype="str")
+    if row_names is not None:
+        table.index = pd.Index(row_names, dtype="str").rename(None)
+    if notes := {column.name: column.note for column in columns if column.note}:
+        table.attrs[NOTES] = notes
+    if twins := [f"{listed(c.case_twins)} in {c.name!r}" for c in columns if c.case_twins]:
+        more = f"; and in {len(twins) - 3:,} more" if len(twins) > 3 else ""
+        warn(f"Labels that differ only in case stay apart: {'; '.join(twins[:3])}{more}.")
+    return table
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return bool(((values == np.trunc(values)) & (np.abs(values) < EXACT_INTEGERS)).all())
+
+
+def _distinct(text: pd.Series) -> tuple[IntArray, pd.Series, IntArray]:
+    """Each row's code (-1 if missing), the distinct tidy cells, and how often each occurs."""
+    codes, distinct = pd.factorize(text)
+    cells = pd.Series(distinct, dtype="str")
+    untidy = ~matching(cells, _TIDY)
+    if untidy.any() or cells.isin(MISSING).any():
+        cells[untidy] = [tidy(cell) for cell in cells[untidy].tolist()]
+        codes, cells = _merged(codes, cells.mask(cells.isin(MISSING)))
+    return codes, cells, count_codes(codes, len(cells))
+
+
+def _merged(codes: IntArray, cells: pd.Series) -> tuple[IntArray, pd.Series]:
+    merged, distinct = pd.factorize(cells)
+    return np.append(merged, -1)[codes], pd.Series(distinct, dtype="str")
+
+
+def _labels(
+    name: str, codes: IntArray, cells: pd.Series, counts: IntArray, note: Note | None = None
+) -> Column:
+    twins: list[str] = []
+    if len(cells) <= MOST_LABELS:
+        spellings: dict[str, list[str]] = {}
+        for cell in cells.iloc[np.argsort(-counts, kind="stable")].tolist():
+            spellings.setdefault(cell.casefold(), []).append(cell)
+        for word, alike in spellings.items():
+            if len(alike) > 1 and word in EVIDENT_WORDS:
+                cells = cells.replace(alike[1:], alike[0])
+            elif len(alike) > 1:
+                twins += alike
+    return Column(name, cells.array.take(codes, allow_fill=True), note or Note(), twins)

@@ -1,0 +1,38 @@
+"""Refusing a table that can't fit, before the machine starts to swap."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from rocwise.core.errors import InputError
+
+# A file is held as bytes, as text and as parsed blocks, and then as the table itself.
+COPIES_OF_A_FILE = 4
+# A value is held by the format's library and again in the table.
+BYTES_PER_VALUE = 16
+
+_CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+
+
+def memory_size() -> float:
+    """The bytes this machine or container has; infinite where the system doesn't say."""
+    sizes = [float("inf")]
+    with suppress(AttributeError, ValueError, OSError):
+        sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for limit in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            sizes.append(int(Path(limit).read_bytes()))
+    return min(sizes)
+
+
+def check_fits(n_bytes: float, file: str) -> None:
+    """Refuse a file that needs more memory than there is."""
+    if n_bytes > (size := memory_size()):
+        raise too_large(file, f"at least {n_bytes / 1e9:,.1f} GB of {size / 1e9:,.1f} GB")
+
+
+def too_large(file: str, need: str) -> InputError:
+    return InputError(
+        f"{file} can't fit in memory (it needs {need}); save fewer rows or columns, or save it as "
+        "Parquet and use rocwise.distributed."
+    )

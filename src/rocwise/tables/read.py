@@ -1,0 +1,78 @@
+"""Reading a table from a file, whose format is told by its contents and not by its name."""
+
+import re
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import IO
+
+import pandas as pd
+
+from rocwise.core.errors import InputError
+from rocwise.tables.memory import COPIES_OF_A_FILE, check_fits, too_large
+from rocwise.tables.request import Request
+from rocwise.tables.source import Source, opened, opening, size, source_name
+
+# How each format begins, with its module and reader. Each module loads a library of its own.
+_FORMATS = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": ("spreadsheet", "read_spreadsheet"),
+    rb"PAR1[\x00-\x08\x0e-\x1f]": ("columnar", "read_parquet"),
+    rb"ARROW1\0": ("columnar", "read_feather"),
+    rb"RD[XAB][23]\n|X\n\0\0\0|A\n[23]\n\d{6}\n\d{6}\n": ("r_data", "read_r_data"),
+    rb"\$FL[23]": ("statistical", "read_spss"),
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": ("statistical", "read_stata"),
+    rb"\0{12}\xc2\xea\x81\x60": ("statistical", "read_sas"),
+    rb"HEADER RECORD\*{7}LIB": ("statistical", "read_sas_transport"),
+}
+# These read only the columns asked for, so the file's size says nothing of the memory needed.
+_READ_IN_PART = {"columnar", "statistical"}
+
+
+def read_table(
+    source: Source,
+    *,
+    columns: Iterable[str] | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    skip: int | None = None,
+    verbatim: bool = False,
+) -> pd.DataFrame:
+    """Read text, Excel, OpenDocument, Parquet, Feather, R, SPSS, Stata or SAS data.
+
+    `source` is a path, ``"-"`` for standard input, or a binary file. `columns` reads only those
+    named. The separator (`sep`), `decimal` mark, `encoding` and number of lines above the header
+    (`skip`) are found unless given. `sheet` picks a sheet or an R object, by name or by number
+    from 1. With `verbatim`, the cells of text files and sheets stay as typed, in the same rows.
+
+    A column of numbers with a doubtful cell stays text, and is refused only if it is used.
+
+    >>> import io, rocwise as rw
+    >>> rw.read_table(io.BytesIO(b"Trial 4\\n\\ndose;cured\\n1,5;Yes\\n1.200,5;YES \\n"))
+         dose cured
+    0     1.5   Yes
+    1  1200.5   Yes
+    """
+    if columns is not None:
+        columns = [columns] if isinstance(columns, str) else list(columns)
+    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
+    request = Request(source_name(source), columns, sep, decimal, encoding, sheet, skip, verbatim)
+    try:
+        with opened(source) as file:
+            table = _reader(file, request)(file, request)
+    except MemoryError:
+        raise too_large(request.file, "more than is free") from None
+    if table.empty:
+        raise InputError(f"{request.file} holds an empty table.")
+    return table
+
+
+def _reader(file: IO[bytes], request: Request) -> Callable[[IO[bytes], Request], pd.DataFrame]:
+    start = opening(file)
+    if not start:
+        raise InputError(f"{request.file} is empty.")
+    matches = (where for signature, where in _FORMATS.items() if re.match(signature, start))
+    module, name = next(matches, ("delimited", "read_delimited"))
+    if module not in _READ_IN_PART:
+        check_fits(COPIES_OF_A_FILE * size(file), request.file)
+    return getattr(import_module(f"rocwise.tables.{module}"), name)  # type: ignore[no-any-return]

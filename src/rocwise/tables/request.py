@@ -1,0 +1,74 @@
+"""What the user asked to read, as every format's reader receives it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocwise.core.columns import find_columns
+from rocwise.core.errors import InputError, check_choice, listed
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `read_table`; `file` is the source's name for messages."""
+
+    file: str
+    columns: Sequence[str] | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    skip: int | None = None
+    verbatim: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            check_choice("decimal=", self.decimal, [".", ","])
+        sep = self.sep
+        if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0'):
+            raise InputError(f'sep= takes one character, such as ";", or "tab", not {sep!r}.')
+        if self.skip is not None and (not isinstance(self.skip, int) or self.skip < 0):
+            raise InputError(f"skip= counts the lines above the header; it can't be {self.skip!r}.")
+
+    def allow_only(self, kind: str, *options: str) -> None:
+        """Refuse the options that this kind of file would ignore."""
+        for option in ("sep", "decimal", "encoding", "sheet", "skip"):
+            if option not in options and getattr(self, option) is not None:
+                raise InputError(f"{self.file} is {kind}, to which {option}= doesn't apply.")
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        """Which of the file's columns to read, in the file's order."""
+        if self.columns is None:
+            return list(range(len(names)))
+        return sorted(set(find_columns(self.columns, names).values()))
+
+    def choose(self, tables: Sequence[str]) -> str:
+        """The sheet or object asked for, by name or by number from 1, or else the only one."""
+        if not tables:
+            raise InputError(f"{self.file} holds no table.")
+        every = listed(tables, most=30)
+        if self.sheet is None:
+            if len(tables) > 1:
+                raise InputError(
+                    f"{self.file} holds several tables ({every}); choose one with sheet=."
+                )
+            return tables[0]
+        wanted = str(self.sheet)
+        if isinstance(self.sheet, str):
+            if wanted in tables:
+                return wanted
+            alike = [name for name in tables if name.strip().lower() == wanted.strip().lower()]
+            if len(alike) == 1:
+                return alike[0]
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(tables):
+            return tables[int(wanted) - 1]
+        raise InputError(
+            f"{self.file} has no table {self.sheet!r}; it holds {every}. "
+            "Give sheet= a name, or a number counting from 1."
+        )
+
+    def damaged(self, kind: str, error: object) -> InputError:
+        """The refusal of a file that its format's library couldn't read."""
+        return InputError(
+            f"{self.file} looks like {kind} but is cut short or damaged ({error}); "
+            "save or copy it again."
+        )
