@@ -41,7 +41,7 @@ class NetBenefit(Result):
 
         `net_benefit`, `se`, `low` and `high` are the model's, and so its lead over `treat_none`.
         `gain`, `gain_low` and `gain_high` are its lead over `treat_all`, and `avoided` is that
-        lead as needless treatments avoided for each case.
+        lead as needless treatments avoided for each case. `treated` is the share treated.
         """
         return self._table.copy()
 
@@ -140,6 +140,7 @@ def net_benefit_of(
         "gain_low": gain_low,
         "gain_high": gain_high,
         "avoided": gain(*cells, odds=odds) / odds,
+        "treated": _shares(tuple(cells), prevalence)[:2].sum(axis=0),
     }
     method = tables[0].method("propagated Wilson")
     table = pd.DataFrame(columns)

@@ -153,7 +153,8 @@ class Requirement:
             return nearest.best(cells)[:1]
         spared = cells[self.spared, met]
         fewest = met[spared <= spared.min() * (1 + ROUNDING * (cells.dtype.kind == "f"))]
-        return fewest[[cells[FP + FN - self.spared, fewest].argmin()]]
+        other_errors = cells[FN if self.spared == FP else FP, fewest]
+        return fewest[np.array([other_errors.argmin()])]
 
     def reached(self, cells: Cells) -> FloatArray:
         """The required metric at each cut."""

@@ -8,8 +8,29 @@ import pandas as pd
 
 from rocwise.core.errors import InputError
 from rocwise.core.results import Estimate
+from rocwise.core.wald import critical_value
+from rocwise.core.weighting import Weighting
 
 _NO_VALUE, _NO_INTERVAL = "undefined: ", "no interval: "
+
+
+def method_name(name: str, is_design_based: bool) -> str:
+    """An interval's name, marked if it allows for sampling weights or clusters."""
+    return f"{name}, design-based" if is_design_based else name
+
+
+def degrees_of_freedom(weighting: Weighting) -> int | None:
+    """Those of the t distribution that clustered intervals refer to."""
+    n_clusters = weighting.n_clusters
+    return None if n_clusters is None else max(n_clusters - 1, 1)
+
+
+def log_estimate(
+    value: float, se: float, *, confidence_level: float, method: str, df: float | None = None
+) -> Estimate:
+    """A Wald interval for a positive quantity, formed on the log scale."""
+    factor = math.exp(min(critical_value(confidence_level, df) * se / value, 700))
+    return Estimate(value, se, value / factor, value * factor, confidence_level, method)
 
 
 def without_interval(value: float, reason: str, confidence_level: float) -> Estimate:

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from rocwise.core.results import Estimate
 from rocwise.core.types import FloatArray
-from rocwise.core.wald import critical_value, logit_estimate, wald_estimate
+from rocwise.core.wald import critical_value, logit_estimate
 from rocwise.metrics import rates
 from rocwise.metrics.design import CellDesign
+from rocwise.metrics.estimates import log_estimate, method_name
 
 # The cells (tp, fp, fn, tn) in each proportion's numerator, and in its denominator.
 PROPORTIONS = {
@@ -66,13 +67,8 @@ class Intervals:
         metric = rates.METRICS[name]
         if name in _LOG_METHODS and self._suits_wald:
             value, se = float(metric(*self.cells)), self.standard_error(metric)
-            log = wald_estimate(
-                math.log(value),
-                se / value,
-                confidence_level=self.confidence_level,
-                method=_LOG_METHODS[name],
-            )
-            return replace(log, value=value, se=se, low=math.exp(log.low), high=math.exp(log.high))
+            level = self.confidence_level
+            return log_estimate(value, se, confidence_level=level, method=_LOG_METHODS[name])
         return self.propagated(metric)
 
     def predictive_value(self, metric: rates.Metric) -> Estimate:
@@ -105,7 +101,7 @@ class Intervals:
 
     def method(self, name: str) -> str:
         """A method's name, marked if it allows for a design."""
-        return name if self.design is None else f"{name}, design-based"
+        return method_name(name, self.design is not None)
 
     def _wilson(self, name: str) -> Estimate:
         part, z = self._proportion(name), critical_value(self.confidence_level)

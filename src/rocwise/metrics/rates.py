@@ -43,7 +43,8 @@ def z_score(part: ArrayLike, rest: ArrayLike) -> FloatArray:
     """z(part / (part + rest)), from the smaller tail so that rates near 1 keep their digits."""
     part, rest = np.asarray(part, dtype=np.float64), np.asarray(rest, dtype=np.float64)
     with np.errstate(invalid="ignore"):
-        return np.copysign(special.ndtri(np.minimum(part, rest) / (part + rest)), part - rest)
+        tail = special.ndtri(np.minimum(part, rest) / (part + rest))
+    return np.asarray(np.copysign(tail, part - rest))
 
 
 def f_beta(tp: ArrayLike, fp: ArrayLike, fn: ArrayLike, tn: ArrayLike, beta: float) -> FloatArray:

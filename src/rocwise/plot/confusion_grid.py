@@ -1,0 +1,65 @@
+"""A confusion matrix as a shaded grid."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise.metrics.confusion import Confusion
+from rocwise.metrics.multiclass import ConfusionMatrix
+from rocwise.plot.style import INK, axes_or_new, plain_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_LABELLED = 10
+
+
+def confusion_matrix(
+    result: Confusion | ConfusionMatrix,
+    *,
+    positive: object = "Positive",
+    negative: object = "Negative",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Counts shaded by their share of the actual class, so that a rare class shows as clearly.
+
+    `positive` and `negative` name the classes of a two-by-two `Confusion`.
+
+    >>> import rocwise as rw
+    >>> rw.plot.confusion_matrix(rw.Confusion(tp=11, fp=5, fn=6, tn=15)).get_ylabel()
+    'Actual'
+    """
+    if isinstance(result, Confusion):
+        counts, classes = np.array(result.cells).reshape(2, 2).T, [positive, negative]
+    else:
+        counts, classes = result.counts, list(result.classes)
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / np.where(totals > 0, totals, 1)
+
+    ax, size = axes_or_new(ax, square=True), len(classes)
+    edges = np.arange(size + 1) - 0.5
+    ax.grid(False)
+    ax.pcolormesh(
+        edges, edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white", lw=4 / size
+    )
+    if size <= _MOST_LABELLED:
+        for (row, column), count in np.ndenumerate(counts):
+            share = shares[row, column]
+            text = f"{count:,.0f}" if count >= 100 or count % 1 == 0 else f"{count:.3g}"
+            ax.text(
+                column,
+                row,
+                f"{text}\n{share:.0%}" if count else text,
+                ha="center",
+                va="center",
+                color="white" if share > 0.6 else INK,
+                size="medium" if size <= 5 else "x-small",
+            )
+    names = [plain_text(name, most=20) for name in classes]
+    slanted = sum(map(len, names)) > 36
+    ax.set_xticks(range(size), names, rotation=40 * slanted, ha="right" if slanted else "center")
+    ax.set_yticks(range(size), names)
+    ax.tick_params(length=0, labelsize="medium" if size <= _MOST_LABELLED else "xx-small")
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel="Predicted", ylabel="Actual", ylim=(size - 0.5, -0.5))
+    return ax
