@@ -31,17 +31,26 @@ def analytic_interval(
         wald = wald_estimate(auc, se, confidence_level=level, method=f"DeLong{clustered}", df=df)
         return replace(wald, low=max(wald.low, 0.0), high=min(wald.high, 1.0))
 
-    name = f"logit DeLong{clustered}"
-    logit = logit_estimate(auc, se, confidence_level=level, method=name, df=df)
-    sizes = spread.effective_sizes()
-    is_large = min(sizes.positive, sizes.negative) > SMALL_CLASS
-    if method == "logit" or (method == "auto" and is_large and se > 0):
-        return logit
-    low, high = newcombe_limits(auc, sizes, level)
     if method == "newcombe":
+        low, high = newcombe_limits(auc, spread.effective_sizes(), level)
         return Estimate(auc, se, low, high, level, f"Newcombe{clustered}")
-    name = f"logit DeLong with Newcombe{clustered}"
-    return Estimate(auc, se, min(low, logit.low), max(high, logit.high), level, name)
+    if method == "logit":
+        name = f"logit DeLong{clustered}"
+        return logit_estimate(auc, se, confidence_level=level, method=name, df=df)
+    estimate = auto_interval(auc, se, spread.effective_sizes(), confidence_level=level, df=df)
+    return replace(estimate, method=estimate.method + clustered)
+
+
+def auto_interval(
+    auc: float, se: float, sizes: Balance, *, confidence_level: float, df: float | None = None
+) -> Estimate:
+    """The logit interval, widened to take in Newcombe's if a class is small or `se` is zero."""
+    logit = logit_estimate(auc, se, confidence_level=confidence_level, method="logit DeLong", df=df)
+    if se > 0 and min(sizes.positive, sizes.negative) > SMALL_CLASS:
+        return logit
+    low, high = newcombe_limits(auc, sizes, confidence_level)
+    low, high = min(low, logit.low), max(high, logit.high)
+    return replace(logit, low=low, high=high, method="logit DeLong with Newcombe")
 
 
 def newcombe_limits(auc: float, sizes: Balance, confidence_level: float) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import pandas as pd
 from rocwise.core.types import BoolArray, IntArray, NumberArray
 from rocwise.core.weighting import Weighting
 from rocwise.curves.area import Area, area_of, with_balance_below
+from rocwise.curves.sorting import sorted_runs
 from rocwise.curves.tally import Balance, Direction, Steps, Tally, tally_rows
 
 
@@ -35,7 +36,9 @@ class Cases:
     @cached_property
     def blocks(self) -> list[Steps]:
         """The curve's runs of one class, in consecutive blocks."""
-        return [self.ranked[0].runs()]
+        is_plain = self.weighting.frequency is None and self.weighting.sampling is None
+        quick = sorted_runs(self.is_positive, self.scores, self.direction) if is_plain else None
+        return quick or [self.ranked[0].runs()]
 
     @cached_property
     def runs(self) -> Steps:

@@ -1,0 +1,97 @@
+"""Bootstrap replicates, and their percentile and BCa intervals."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from rocwise.core.errors import InputError, warn
+from rocwise.core.results import Estimate
+from rocwise.core.types import FloatArray
+from rocwise.core.wald import critical_value
+
+# Equal replicates can differ by this much, relatively, once their sums have been rounded.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """k statistics of a sample, and their `values` in each replicate, of shape (replicates, k).
+
+    Intervals are BCa if there is an `acceleration`, and percentile otherwise.
+    """
+
+    observed: FloatArray
+    values: FloatArray
+    acceleration: FloatArray | None = None
+
+    def defined(self) -> FloatArray:
+        """The replicates in which every statistic has a value, with a warning about the others."""
+        is_defined = ~np.isnan(self.values).any(axis=1)
+        n_lost, n_all = int(np.count_nonzero(~is_defined)), len(self.values)
+        lost = f"The statistic is undefined in {n_lost:,} of {n_all:,} resamples"
+        if 2 * n_lost >= n_all:
+            raise InputError(f"{lost}, too many for a bootstrap; more cases are needed.")
+        if n_lost:
+            warn(f"{lost} (as when one lacks a class); they were left out.")
+        return self.values[is_defined]
+
+    def covariance(self) -> FloatArray:
+        """The k × k covariance of the replicates; exactly zero for a statistic that is constant."""
+        values = self.defined()
+        varies = ~is_flat(values.min(axis=0), values.max(axis=0))
+        return np.where(np.outer(varies, varies), np.cov(values, rowvar=False), 0.0)
+
+    def intervals(self, confidence_level: float) -> list[Estimate]:
+        """Each statistic's interval. The caller must say so if one `is_flat`."""
+        z = critical_value(confidence_level)
+        values = self.defined()
+        if (len(values) + 1) * (1 - confidence_level) < 2 - 1e-9:
+            needed = math.ceil(2 / (1 - confidence_level) - 1e-9)
+            raise InputError(
+                f"{len(values):,} resamples don't reach the limits of a {100 * confidence_level:g}%"
+                f" interval; set n_resamples= to {needed:,} at the very least."
+            )
+        return [
+            self._interval(position, column, z, confidence_level)
+            for position, column in enumerate(values.T)
+        ]
+
+    def interval(self, confidence_level: float, what: str) -> Estimate:
+        """The interval of a single statistic, with a warning if it has no width."""
+        (estimate,) = self.intervals(confidence_level)
+        if is_flat(estimate.low, estimate.high):
+            warn(
+                f"The resamples show zero variance in the {what}, so its bootstrap interval has no "
+                "width and overstates the certainty."
+            )
+        return estimate
+
+    def _interval(self, position: int, values: FloatArray, z: float, level: float) -> Estimate:
+        observed, reach, method = float(self.observed[position]), np.array([-z, z]), "percentile"
+        if self.acceleration is not None:
+            adjusted = _bca_reach(values, observed, float(self.acceleration[position]), reach)
+            reach, method = (reach, method) if adjusted is None else (adjusted, "BCa")
+        if np.isfinite(values).all():
+            (low, high), se = np.quantile(values, special.ndtr(reach)), values.std(ddof=1)
+        else:  # a ratio with an empty cell, which can't be interpolated
+            (low, high), se = np.quantile(values, special.ndtr(reach), method="nearest"), math.inf
+        return Estimate(observed, float(se), float(low), float(high), level, f"{method} bootstrap")
+
+
+def is_flat(low: float | FloatArray, high: float | FloatArray) -> FloatArray:
+    """Whether two limits are equal but for rounding."""
+    return np.asarray(np.isclose(low, high, rtol=_ROUNDING, atol=_ROUNDING / 100))
+
+
+def _bca_reach(
+    values: FloatArray, observed: float, acceleration: float, reach: FloatArray
+) -> FloatArray | None:
+    """Efron's (1987) adjusted normal quantiles. Replicates equal to the estimate count half."""
+    below = np.where(is_flat(values, observed), 0.5, values < observed).mean()
+    bias = float(special.ndtri(below))
+    if math.isfinite(bias + acceleration) and (acceleration * (bias + reach) < 1).all():
+        return bias + (bias + reach) / (1 - acceleration * (bias + reach))
+    warn("BCa's correction is undefined for these data, so this is the percentile interval.")
+    return None

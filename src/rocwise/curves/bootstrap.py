@@ -1,0 +1,154 @@
+"""Bootstrapping curves: each replicate reweights rows that were sorted once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from rocwise.core.errors import check_choice
+from rocwise.core.replicates import Replicates
+from rocwise.core.resampling import DEFAULT_RESAMPLES, Scheme, batch_sums, bootstrap
+from rocwise.core.results import Estimate
+from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray, Seed
+from rocwise.core.weighting import Weighting
+from rocwise.curves.cases import Cases
+from rocwise.curves.delong import spread_of
+from rocwise.curves.tally import Steps, Tally, weigh
+
+BootstrapMethod: TypeAlias = Literal["bootstrap", "bca"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A statistic of a curve: from a batch of tallies to one value, or one row of values, each.
+
+    Unless it `reads_scores`, it depends only on the curve's path, and is given runs of one class
+    in place of single scores. That is what makes a bootstrap fast.
+    """
+
+    name: str
+    of_batch: Callable[[Steps], FloatArray]
+    reads_scores: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """Rows merged wherever a statistic can't tell them apart, in an order of their own.
+
+    So a seed gives the same replicates for any order of the rows, and for frequency weights as
+    for repeated rows.
+    """
+
+    is_positive: BoolArray
+    weighting: Weighting
+    steps: list[IntArray]
+
+    @classmethod
+    def of(cls, paired: Sequence[Cases], *, reads_scores: bool) -> "_Cells":
+        first = paired[0]
+        steps = [cases.ranked[1] if reads_scores else _run_of_row(cases) for cases in paired]
+        design = [first.weighting.sampling, first.weighting.cluster]
+        keys: list[NumberArray] = [*(key for key in design if key is not None), *steps]
+        order = np.lexsort([*keys, first.is_positive])
+        is_new = np.zeros(len(order), dtype=bool)
+        for key in (*keys, first.is_positive):
+            ordered = key[order]
+            is_new[1:] |= ordered[1:] != ordered[:-1]
+        is_new[0] = True
+        rows = order[is_new]
+        sizes = weigh(np.cumsum(is_new) - 1, first.weighting.take(order).frequency, len(rows))
+        kept = first.weighting.take(rows)
+        weighting = Weighting(sizes, kept.sampling, kept.cluster)
+        return cls(first.is_positive[rows], weighting, [step[rows] for step in steps])
+
+    def scheme(self, *, stratified: bool) -> Scheme:
+        strata = self.is_positive if stratified else None
+        return Scheme.of(len(self.is_positive), self.weighting, strata)
+
+    def tallies(self, counts: IntArray) -> list[Steps]:
+        """Each curve's batch of replicates."""
+        sampling, split = self.weighting.sampling, int(np.count_nonzero(~self.is_positive))
+        weights = counts if sampling is None else counts * sampling
+        return [
+            Steps(
+                batch_sums(step[split:], weights[:, split:], int(step.max()) + 1),
+                batch_sums(step[:split], weights[:, :split], int(step.max()) + 1),
+            )
+            for step in self.steps
+        ]
+
+
+def resample(
+    paired: Sequence[Cases],
+    measures: Sequence[Measure],
+    *,
+    stratified: bool = True,
+    n_resamples: int = DEFAULT_RESAMPLES,
+    rng: Seed = None,
+    bca: bool = False,
+) -> Replicates:
+    """Bootstrap a measure of each of some curves on the same rows."""
+    spread_of(paired[0]).check_replicated()
+    cells = _Cells.of(paired, reads_scores=any(measure.reads_scores for measure in measures))
+
+    def statistic(counts: IntArray) -> FloatArray:
+        tallies = cells.tallies(counts)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            columns = [m.of_batch(steps) for m, steps in zip(measures, tallies, strict=True)]
+        return np.where(_has_both_classes(tallies[0])[:, None], np.column_stack(columns), np.nan)
+
+    scheme = cells.scheme(stratified=stratified)
+    return bootstrap(scheme, statistic, n_resamples=n_resamples, rng=rng, bca=bca)
+
+
+def bootstrap_interval(
+    cases: Cases,
+    measure: Measure,
+    *,
+    method: str,
+    confidence_level: float,
+    stratified: bool,
+    n_resamples: int,
+    rng: Seed,
+) -> Estimate:
+    """The percentile ("bootstrap") or "bca" interval of a measure."""
+    check_choice("method", method, get_args(BootstrapMethod))
+    replicates = resample(
+        [cases],
+        [measure],
+        stratified=stratified,
+        n_resamples=n_resamples,
+        rng=rng,
+        bca=method == "bca",
+    )
+    return replicates.interval(confidence_level, measure.name)
+
+
+def replicate_tallies(
+    cases: Cases,
+    *,
+    n_resamples: int = DEFAULT_RESAMPLES,
+    rng: Seed = None,
+    stratified: bool = True,
+) -> Iterator[Tally]:
+    """One tally for each replicate, on the curve's own scores: those not drawn weigh zero.
+
+    A replicate can lack a class if it isn't `stratified`, or if clusters mix the classes.
+    """
+    cells = _Cells.of([cases], reads_scores=True)
+    scores = cases.ranked[0].scores
+    for counts in cells.scheme(stratified=stratified).batches(n_resamples, rng, "Bootstrap"):
+        (batch,) = cells.tallies(counts)
+        for positive, negative in zip(batch.positive, batch.negative, strict=True):
+            yield Tally(positive, negative, scores, cases.direction)
+
+
+def _run_of_row(cases: Cases) -> IntArray:
+    tally, codes = cases.ranked
+    starts = tally.run_starts()
+    return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(tally)))[codes]
+
+
+def _has_both_classes(batch: Steps) -> BoolArray:
+    return np.asarray(batch.positive.any(axis=1) & batch.negative.any(axis=1))
