@@ -13,6 +13,7 @@ from .decisions.net_benefit import net_benefit as net_benefit
 from .decisions.policy import Policy as Policy
 from .decisions.rule import Rule as Rule
 from .decisions.search import UnreachableError as UnreachableError
+from .decisions.stability import ThresholdBootstrap as ThresholdBootstrap
 from .decisions.threshold import Threshold as Threshold
 from .decisions.threshold import best_threshold as best_threshold
 from .metrics.calibration import Calibration as Calibration

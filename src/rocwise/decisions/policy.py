@@ -75,6 +75,12 @@ class Policy:
         return _is_number(self.method)
 
     @property
+    def uses_sample_prevalence(self) -> bool:
+        """Whether the choice would change if the sample held more cases of one class."""
+        unmoved = ("youden", "closest", "sensitivity", "specificity")
+        return not (self.is_fixed or self.method in unmoved or self.prevalence is not None)
+
+    @property
     def description(self) -> str:
         """The policy as a phrase, to follow "The threshold was set at"."""
         if callable(self.method):

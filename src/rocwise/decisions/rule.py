@@ -66,6 +66,16 @@ class Rule:
         return find_label(self.threshold, list(self.levels), option="threshold", name="levels")
 
 
+def named_levels(
+    thresholds: list[Any], levels: tuple[Label, ...] | None, direction: Direction
+) -> list[Any]:
+    """A threshold between the codes of ordered categories becomes the level that isn't called."""
+    if levels is None:
+        return thresholds
+    uncalled = math.floor if direction == "higher" else math.ceil
+    return [at if math.isinf(at) else levels[uncalled(at)] for at in thresholds]
+
+
 def _positions(column: pd.Series, levels: tuple[Label, ...]) -> IntArray:
     """Labels are matched by name, since new data may list its categories in another way."""
     codes, labels = class_labels(column)

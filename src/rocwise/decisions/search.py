@@ -8,7 +8,6 @@ import operator
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -48,10 +47,10 @@ class Cuts:
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """The cuts that are equally best, least strict first, with their thresholds."""
+    """The thresholds that are equally best, least strict first, and their cells if searched for."""
 
-    cells: Cells
     thresholds: NumberArray
+    cells: Cells | None = None
 
     @property
     def chosen(self) -> int:
@@ -96,7 +95,7 @@ class Shortlist:
         if inner.size and inner[0] == everyone:
             # That threshold calls everyone positive, and this cut must spare an infinite score.
             inner[0] = np.nextafter(self.inside.sides[0, 0], self.inside.sides[1, 0])
-        return Optimum(cells[:, best], np.concatenate([[everyone], inner, [-everyone]])[best])
+        return Optimum(np.concatenate([[everyone], inner, [-everyone]])[best], cells[:, best])
 
     def _check_met(self, requirement: Requirement, cells: Cells) -> None:
         if not requirement.is_met(cells).all():
@@ -120,9 +119,11 @@ def shortlist(policy: Policy, block: Tally, below: Balance, total: Balance) -> S
     )
 
 
-def search(policy: Policy, tally: Tally) -> Optimum:
-    """The best cuts of a tally in memory, a cache-sized block at a time."""
+def optimum_of(policy: Policy, tally: Tally) -> Optimum:
+    """The best cuts of a tally in memory, searched a cache-sized block at a time."""
     total, below = tally.balance, Balance()
+    if (preset := preset_optimum(policy, total)) is not None:
+        return preset
     objective, lists = objective_of(policy, total.positive, total.negative), []
     for start in range(0, len(tally), BLOCK_STEPS):
         steps = slice(start, start + BLOCK_STEPS)
@@ -137,9 +138,11 @@ def search(policy: Policy, tally: Tally) -> Optimum:
     return lists[0].finish()
 
 
-def preset_threshold(policy: Policy, total: Balance) -> Any:
-    """The threshold of a policy that needs no search: a given number, or the prevalence."""
-    return policy.method if policy.is_fixed else total.positive / (total.positive + total.negative)
+def preset_optimum(policy: Policy, total: Balance) -> Optimum | None:
+    """The answer of a policy that needs no search: a given number, or the prevalence."""
+    if policy.method == "prevalence":
+        return Optimum(np.array([total.positive / (total.positive + total.negative)]))
+    return Optimum(np.array([policy.method], dtype=object)) if policy.is_fixed else None
 
 
 def _shortlist(

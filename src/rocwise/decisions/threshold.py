@@ -1,6 +1,5 @@
 """Choosing a threshold on a curve."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.errors import InputError, counted
+from rocwise.core.resampling import DEFAULT_RESAMPLES
 from rocwise.core.results import Result
+from rocwise.core.types import Seed
 from rocwise.curves.curve import Curve
 from rocwise.decisions.policy import Merit, Policy, as_policy
-from rocwise.decisions.rule import Rule
-from rocwise.decisions.search import preset_threshold, search
+from rocwise.decisions.rule import Rule, named_levels
+from rocwise.decisions.search import optimum_of, preset_optimum
+from rocwise.decisions.stability import ThresholdBootstrap, bootstrap_threshold, shown
 from rocwise.metrics.confusion import Confusion
 
 
@@ -49,6 +51,33 @@ class Threshold(Result):
         missed, alarmed = share * table.false_negative_rate, (1 - share) * table.false_positive_rate
         return policy.cost_fn * missed + policy.cost_fp * alarmed
 
+    def bootstrap(
+        self,
+        *,
+        confidence_level: float = 0.95,
+        stratified: bool | None = None,
+        n_resamples: int = DEFAULT_RESAMPLES,
+        rng: Seed = None,
+    ) -> ThresholdBootstrap:
+        """The threshold's interval, and its performance on cases that didn't choose it.
+
+        The classes keep their sizes unless the policy depends on the sample's prevalence;
+        `stratified` overrides that. Scores are taken as given: for a fitted model, whose scores
+        also depend on the cases, use `rocwise.validate`.
+        """
+        if self.curve is None:
+            raise InputError("A bootstrap needs the cases, which this threshold doesn't hold.")
+        return bootstrap_threshold(
+            self.curve,
+            self.policy,
+            self.threshold,
+            self.confusion,
+            confidence_level=confidence_level,
+            stratified=stratified,
+            n_resamples=n_resamples,
+            rng=rng,
+        )
+
     def to_frame(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
         """The apparent metrics at the threshold, with intervals that take it as given."""
         prevalence = self.policy.prevalence
@@ -58,7 +87,7 @@ class Threshold(Result):
         sign, table = ">" if self.rule.direction == "higher" else "<", self.confusion
         tied = f", tied with {counted(len(self.ties) - 1, 'other')}" if len(self.ties) > 1 else ""
         return (
-            f"score {sign} {self.threshold!r}{tied}, apparent sensitivity {table.sensitivity:.4g} "
+            f"score {sign} {shown(self.threshold)}{tied}, apparent sensitivity {table.sensitivity:.4g} "
             f"and specificity {table.specificity:.4g}"
         )
 
@@ -107,25 +136,16 @@ def best_threshold(
         at_least=at_least,
     )
     cases = curve.cases
-    if policy.is_fixed or policy.method == "prevalence":
-        if policy.method == "prevalence":
-            _check_probabilities(curve)
-        ties, chosen = [preset_threshold(policy, cases.balance)], 0
-    else:
-        optimum = search(policy, curve.tally)
-        ties, chosen = in_users_terms(optimum.thresholds.tolist(), curve), optimum.chosen
-    rule = Rule(ties[chosen], curve.direction, policy.description, curve.levels)
+    if policy.method == "prevalence":
+        _check_probabilities(curve)
+    optimum = preset_optimum(policy, cases.balance) or optimum_of(policy, curve.tally)
+    ties = optimum.thresholds.tolist()
+    if not policy.is_fixed:
+        ties = named_levels(ties, curve.levels, curve.direction)
+    rule = Rule(ties[optimum.chosen], curve.direction, policy.description, curve.levels)
     confusion = Confusion.of(cases.is_positive, rule.calls(cases.scores), cases.weighting)
     rising = ties if curve.direction == "higher" else ties[::-1]
     return Threshold(rule, confusion, tuple(rising), policy, curve)
-
-
-def in_users_terms(thresholds: list[Any], curve: Curve) -> list[Any]:
-    """A threshold between ordered categories is the last level that isn't called positive."""
-    if curve.levels is None:
-        return thresholds
-    uncalled = math.floor if curve.direction == "higher" else math.ceil
-    return [at if math.isinf(at) else curve.levels[uncalled(at)] for at in thresholds]
 
 
 def _check_probabilities(curve: Curve) -> None:

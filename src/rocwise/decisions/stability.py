@@ -1,0 +1,171 @@
+"""How much a chosen threshold owes to chance, and how it does on cases that didn't choose it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, check_proportion, warn
+from rocwise.core.results import Estimate, Result
+from rocwise.core.types import FloatArray, IntArray, Seed
+from rocwise.core.weighting import Weighting
+from rocwise.curves.bootstrap import _Cells
+from rocwise.curves.curve import Curve
+from rocwise.curves.delong import spread_of
+from rocwise.curves.tally import Tally
+from rocwise.decisions.policy import Policy
+from rocwise.decisions.rule import Rule, named_levels
+from rocwise.decisions.search import UnreachableError, optimum_of
+from rocwise.metrics import rates
+from rocwise.metrics.confusion import Confusion
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ThresholdBootstrap(Result):
+    """A threshold chosen afresh in each bootstrap replicate.
+
+    `low` and `high` are percentiles of the `replicates`, and may be infinite. `out_of_bag` is
+    the mean table of the cases each replicate left out, at that replicate's threshold.
+    `n_failed` replicates had no threshold, and take no part.
+
+    >>> import rocwise as rw
+    >>> curve = rw.roc([0, 0, 1, 1], [1, 2, 2, 3], frequency_weights=[30, 10, 10, 30])
+    >>> found = rw.best_threshold(curve).bootstrap(n_resamples=200, rng=1)
+    >>> found.low, found.high
+    (1.5, 2.5)
+    """
+
+    threshold: Any
+    low: Any
+    high: Any
+    confidence_level: float
+    replicates: tuple[Any, ...]
+    n_failed: int
+    apparent: Confusion
+    out_of_bag: Confusion
+    levels: tuple[Any, ...] | None = None
+
+    @property
+    def interval(self) -> Estimate:
+        """The threshold and its limits. If any replicate is infinite, so is the `se`."""
+        if self.levels is not None:
+            raise InputError("The threshold is a category, not a number; read .low and .high.")
+        values = np.array(self.replicates, dtype=np.float64)
+        with np.errstate(over="ignore", invalid="ignore"):
+            se = float(np.nan_to_num(values.std(ddof=1), nan=np.inf, posinf=np.inf))
+        level = self.confidence_level
+        return Estimate(self.threshold, se, self.low, self.high, level, "percentile bootstrap")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each metric on the cases that chose the threshold, and on those that didn't."""
+        tables = {"apparent": self.apparent, "out_of_bag": self.out_of_bag}
+        columns = {
+            kind: {name: getattr(table, name) for name in rates.METRICS}
+            for kind, table in tables.items()
+        }
+        reasons = self.out_of_bag.undefined | self.apparent.undefined
+        notes = {name: reasons.get(name, "") for name in rates.METRICS}
+        return pd.DataFrame(columns | {"note": notes}).rename_axis("metric")
+
+    def _headline(self) -> str:
+        value, low, high = map(shown, (self.threshold, self.low, self.high))
+        return (
+            f"{value}, {100 * self.confidence_level:g}% CI {low} to {high}, out-of-bag "
+            f"sensitivity {self.out_of_bag.sensitivity:.3g} and "
+            f"specificity {self.out_of_bag.specificity:.3g}"
+        )
+
+
+def shown(threshold: Any) -> str:
+    """A threshold without the dust that halving leaves on a decimal."""
+    return f"{threshold:.12g}" if isinstance(threshold, float) else repr(threshold)
+
+
+def bootstrap_threshold(
+    curve: Curve,
+    policy: Policy,
+    threshold: Any,
+    apparent: Confusion,
+    *,
+    confidence_level: float,
+    stratified: bool | None,
+    n_resamples: int,
+    rng: Seed,
+) -> ThresholdBootstrap:
+    """Follow a policy in each replicate of a curve's cases."""
+    check_proportion("confidence_level", confidence_level)
+    if policy.is_fixed:
+        raise InputError("A fixed threshold has no uncertainty; its metrics are in .confusion.")
+    spread_of(curve.cases).check_replicated()
+    rows = _Cells.of([curve.cases], reads_scores=True)
+    scheme = rows.scheme(
+        stratified=not policy.uses_sample_prevalence if stratified is None else stratified
+    )
+    scores = curve.tally.scores
+    row_scores, slot = scores[rows.steps[0]], (~rows.is_positive).astype(np.intp)
+
+    found, left_out = [], np.zeros(4)
+    for counts in scheme.batches(n_resamples, rng, "Bootstrapping the threshold"):
+        [batch] = rows.tallies(counts)
+        absent = _out_of_bag(counts, rows.weighting)
+        for positive, negative, weights in zip(batch.positive, batch.negative, absent, strict=True):
+            drawn = np.flatnonzero(positive + negative)
+            tally = Tally(positive[drawn], negative[drawn], scores[drawn], curve.direction)
+            if (chosen := _chosen(policy, tally)) is not None:
+                found.append(chosen)
+                is_called = Rule(chosen, curve.direction).calls(row_scores)
+                left_out += np.bincount(slot + 2 * ~is_called, weights, 4)
+
+    n_failed = n_resamples - len(found)
+    _report_failures(n_failed, n_resamples)
+    # Order statistics, since there is no interpolating towards an infinite threshold.
+    ranked, outside = sorted(found), (1 - confidence_level) / 2
+    skipped = max(math.floor((len(found) + 1) * outside + 1e-9) - 1, 0)
+    low, high, *replicates = named_levels(
+        [ranked[skipped], ranked[-1 - skipped], *found], curve.levels, curve.direction
+    )
+    tp, fp, fn, tn = (left_out / len(found)).tolist()
+    return ThresholdBootstrap(
+        threshold=threshold,
+        low=low,
+        high=high,
+        confidence_level=confidence_level,
+        replicates=tuple(replicates),
+        n_failed=n_failed,
+        apparent=apparent,
+        out_of_bag=Confusion(tp=tp, fp=fp, fn=fn, tn=tn),
+        levels=curve.levels,
+    )
+
+
+def _chosen(policy: Policy, tally: Tally) -> Any:
+    """A replicate's threshold, or `None` if it has none."""
+    if not (tally.positive.any() and tally.negative.any()):
+        return None
+    try:
+        optimum = optimum_of(policy, tally)
+    except UnreachableError:
+        return None
+    return optimum.thresholds.item(optimum.chosen)
+
+
+def _out_of_bag(counts: IntArray, weighting: Weighting) -> FloatArray:
+    """The weight that each row is expected to have among the cases never drawn."""
+    sizes = np.asarray(weighting.frequency)
+    # Each of a row's draws misses any one of its cases with this chance. A cluster is drawn whole.
+    missed = 1 - 1 / sizes if weighting.cluster is None else np.zeros(1)
+    share = missed**counts if missed.any() else counts == 0
+    return np.asarray(share * np.asarray(weighting.weights), dtype=np.float64)
+
+
+def _report_failures(n_failed: int, n_resamples: int) -> None:
+    cause = (
+        f"{n_failed:,} of {n_resamples:,} replicates had no threshold, because they couldn't meet "
+        "the requirement or lacked a class"
+    )
+    if n_resamples - n_failed < 2:
+        raise InputError(f"{cause}; ask for less, or collect more cases.")
+    if n_failed > 0.01 * n_resamples:
+        warn(f"{cause}. The figures describe the rest, and so are too favourable.")
