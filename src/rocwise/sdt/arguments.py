@@ -67,7 +67,7 @@ def unwrapped(values: Numbers) -> Numbers:
 
 def _finite(name: str, value: Column) -> FloatArray:
     try:
-        array = np.asarray(value)
+        array = np.asanyarray(value)
     except ValueError:
         raise InputError(f"The rows of {name}= differ in length; they must match.") from None
     if not array.size:

@@ -1,0 +1,180 @@
+"""Sensitivity and bias from yes/no answers."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, counted
+from rocwise.core.results import Estimate, Result
+from rocwise.core.types import FloatArray
+from rocwise.core.wald import critical_value, wald_estimate
+from rocwise.curves.binormal import auc_from_dprime
+from rocwise.metrics import rates
+from rocwise.sdt.arguments import Numbers, unwrapped
+from rocwise.sdt.corrections import DESCRIPTIONS, Cells, Correction, corrected
+
+Design: TypeAlias = Literal["yes_no", "2afc"]
+
+COUNTS = ("hits", "misses", "false_alarms", "correct_rejections")
+RATES = ("hit_rate", "false_alarm_rate")
+OTHER_MEASURES = (
+    *("relative_criterion", "location", "beta", "log_beta"),
+    *("a_prime", "b_double_prime", "auc"),
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class YesNo(Result):
+    """The measures of one stimulus-response table, or arrays of them for many tables.
+
+    With H and F the rates after any `correction` (which names the rule that was used):
+
+    - `dprime` is z(H) − z(F), and `auc` the area it implies, Φ(d′/√2);
+    - `criterion` is c = −(z(H) + z(F))/2, positive for an observer who leans towards no;
+    - `relative_criterion` is c′ = c/d′ (NaN where d′ is 0), and `location` is k = −z(F);
+    - `beta` is the likelihood ratio at the criterion, exp(c d′);
+    - `a_prime` and `b_double_prime` are A′ and B″, as in Stanislaw and Todorov (1999).
+
+    In two-alternative forced choice `dprime` is divided by √2, and the measures of bias describe
+    the choice between the two positions. The counts are uncorrected. They and the standard errors
+    (Gourevitch and Galanter, 1967) are `None` if only rates were given. Index to get one table.
+
+    >>> import rocwise as rw
+    >>> both = rw.sdt.yes_no(hits=[40, 30], misses=[10, 20], false_alarms=20, correct_rejections=30)
+    >>> both[1].dprime_interval()
+    Estimate(0.5067, 95% CI 0.009631 to 1.004, Wald)
+    """
+
+    hits: Numbers | None
+    misses: Numbers | None
+    false_alarms: Numbers | None
+    correct_rejections: Numbers | None
+    hit_rate: Numbers
+    false_alarm_rate: Numbers
+    dprime: Numbers
+    dprime_se: Numbers | None
+    criterion: Numbers
+    criterion_se: Numbers | None
+    relative_criterion: Numbers
+    location: Numbers
+    beta: Numbers
+    log_beta: Numbers
+    a_prime: Numbers
+    b_double_prime: Numbers
+    auc: Numbers
+    correction: Correction
+    design: Design
+    _index: "pd.Index[Any] | None" = field(default=None)
+
+    def __getitem__(self, position: int | tuple[int, ...]) -> "YesNo":
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        if not arrays:
+            raise IndexError("This result holds a single table.")
+        picked: dict[str, Any] = {name: unwrapped(v[position]) for name, v in arrays.items()}
+        return replace(self, **picked, _index=None)
+
+    def dprime_interval(self, *, confidence_level: float = 0.95) -> Estimate:
+        """d′ ± z × its standard error."""
+        self.require_one_counted_table("An interval")
+        return wald_estimate(
+            self.dprime, self.dprime_se or 0, confidence_level=confidence_level, method="Wald"
+        )
+
+    def criterion_interval(self, *, confidence_level: float = 0.95) -> Estimate:
+        """c ± z × its standard error."""
+        self.require_one_counted_table("An interval")
+        return wald_estimate(
+            self.criterion, self.criterion_se or 0, confidence_level=confidence_level, method="Wald"
+        )
+
+    def to_frame(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
+        """One row for each table, with intervals for d′ and c where the trials were counted."""
+        reach = critical_value(confidence_level)
+        columns = {name: getattr(self, name) for name in (*COUNTS, *RATES)}
+        for name in ("dprime", "criterion"):
+            value, se = getattr(self, name), getattr(self, f"{name}_se")
+            columns |= {name: value, f"{name}_se": se}
+            if se is not None:
+                columns |= {f"{name}_low": value - reach * se, f"{name}_high": value + reach * se}
+        columns |= {name: getattr(self, name) for name in OTHER_MEASURES}
+        known = {name: np.ravel(value) for name, value in columns.items() if value is not None}
+        frame = pd.DataFrame(known, index=self._index)
+        whole = [name for name in COUNTS if name in known and not (known[name] % 1).any()]
+        return frame.astype(dict.fromkeys(whole, "int64"))
+
+    def require_one_counted_table(self, purpose: str) -> None:
+        """Refuse inference on many tables at once, or on rates that came without their trials."""
+        if self.dprime_se is None:
+            raise InputError(
+                f"{purpose} needs the numbers of trials, which rates alone don't give; "
+                "add n_signal= and n_noise=."
+            )
+        if np.ndim(self.dprime):
+            raise InputError(
+                f"{purpose} is for one table, and this result holds {np.size(self.dprime):,}; "
+                "pick one by position, as in result[0], or see them all with to_frame()."
+            )
+
+    def _headline(self) -> str:
+        if np.ndim(self.dprime):
+            parts = [counted(np.size(self.dprime), "table")]
+        else:
+            parts = [f"d′ {self.dprime:.4g}, c {self.criterion:.4g}"]
+        parts += ["2AFC"] * (self.design == "2afc")
+        return ", ".join(parts + [DESCRIPTIONS[self.correction]] * (self.correction != "none"))
+
+
+def measure(
+    observed: Cells,
+    correction: Correction,
+    design: Design,
+    *,
+    is_counted: bool = True,
+    index: "pd.Index[Any] | None" = None,
+) -> YesNo:
+    """The measures of checked tables, under a settled correction that leaves no cell empty."""
+    cells = corrected(observed, correction)
+    hit, false_alarm = rates.sensitivity(*cells), rates.false_positive_rate(*cells)
+    distance, criterion = rates.dprime(*cells), rates.criterion(*cells) + 0.0  # never −0
+    scale = np.sqrt(2) if design == "2afc" else 1.0
+    spread = np.sqrt(
+        _z_variance(cells.hits, cells.misses)
+        + _z_variance(cells.false_alarms, cells.correct_rejections)
+    )
+    gap, log_beta = hit - false_alarm, criterion * distance + 0.0
+    hit_variance = hit * rates.false_negative_rate(*cells)
+    false_variance = false_alarm * rates.specificity(*cells)
+    room = 4 * np.maximum(hit, false_alarm) * (1 - np.minimum(hit, false_alarm))
+    values = {
+        "hit_rate": hit,
+        "false_alarm_rate": false_alarm,
+        "dprime": distance / scale,
+        "criterion": criterion,
+        "relative_criterion": criterion / np.where(distance == 0, np.nan, distance),
+        "location": rates.z_score(cells.correct_rejections, cells.false_alarms),
+        "beta": np.exp(log_beta),
+        "log_beta": log_beta,
+        "a_prime": 0.5 + gap * (1 + np.abs(gap)) / np.where(gap == 0, 1, room),
+        "b_double_prime": (
+            np.sign(gap) * (hit_variance - false_variance) / (hit_variance + false_variance)
+        ),
+        "auc": auc_from_dprime(distance / scale),
+    }
+    from_counts = observed._asdict() | {"dprime_se": spread / scale, "criterion_se": spread / 2}
+    return YesNo(
+        **{name: unwrapped(value) for name, value in values.items()},
+        **{name: unwrapped(value) if is_counted else None for name, value in from_counts.items()},
+        correction=correction,
+        design=design,
+        _index=index,
+    )
+
+
+def _z_variance(part: FloatArray, rest: FloatArray) -> FloatArray:
+    """The delta-method variance of z(p): p(1 − p) / (n φ(z)²)."""
+    total, z = part + rest, rates.z_score(part, rest)
+    with np.errstate(over="ignore"):
+        return part * rest / total**3 * 2 * np.pi * np.exp(z**2)

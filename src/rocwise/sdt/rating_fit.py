@@ -1,0 +1,174 @@
+"""The normal model fitted to confidence ratings."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rocwise.core.errors import InputError, check_choice
+from rocwise.core.results import Comparison, Estimate, Result
+from rocwise.core.types import Column, FloatArray, IntArray
+from rocwise.core.wald import chi_square_test, wald_estimate
+from rocwise.curves.binormal import auc_from_dprime
+from rocwise.models.errors import ConvergenceError
+from rocwise.models.solver import inverse
+from rocwise.sdt import rating_likelihood as likelihood
+from rocwise.sdt.rating_table import as_rating_table, operating_points
+from rocwise.sdt.theory import d_a_of
+
+Variance: TypeAlias = Literal["unequal", "equal"]
+Parameter: TypeAlias = Literal["mean", "sd", "d_a", "auc"]
+PARAMETERS: tuple[Parameter, ...] = get_args(Parameter)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RatingFit(Result):
+    """Maximum-likelihood estimates, with noise N(0, 1) and signal N(`mean`, `sd`²).
+
+    `d_a` is mean × √(2/(1 + sd²)), `auc` is Φ(d_a/√2), and the zROC's slope is 1/sd. `criteria`
+    are the rising boundaries between `categories`, the positions of the ratings that were used.
+    `covariance`, from the observed information, is that of the criteria, the mean and log sd.
+
+    >>> import rocwise as rw
+    >>> fit = rw.sdt.ratings(signal=[3, 2, 2, 11, 33], noise=[33, 6, 6, 11, 2])
+    >>> fit.interval("auc")
+    Estimate(0.9113, 95% CI 0.8386 to 0.9563, Wald on d_a)
+    >>> fit.equal_variance_test()
+    Comparison(likelihood ratio, statistic 1.282, df 1, p = 0.258)
+    """
+
+    variance: Variance
+    mean: float
+    sd: float
+    d_a: float
+    auc: float
+    criteria: FloatArray
+    categories: IntArray
+    covariance: FloatArray
+    loglik: float
+    equal_variance_loglik: float
+    noise: IntArray
+    signal: IntArray
+
+    def interval(self, name: Parameter, *, confidence_level: float = 0.95) -> Estimate:
+        """A Wald interval. That of sd is formed on the log scale, and that of the AUC on d_a's."""
+        check_choice("The parameter", name, PARAMETERS)
+        if name == "sd" and self.variance == "equal":
+            raise InputError('With variance="equal" sd is fixed at 1, so it has no interval.')
+        d_a_gradient = [d_a_of(1, self.sd), -self.d_a * self.sd**2 / (1 + self.sd**2)]
+        value, gradient = {"mean": (self.mean, [1, 0]), "sd": (math.log(self.sd), [0, 1])}.get(
+            name, (self.d_a, d_a_gradient)
+        )
+        se = math.sqrt(np.array(gradient) @ self.covariance[-2:, -2:] @ np.array(gradient))
+        wald = wald_estimate(value, se, confidence_level=confidence_level, method="Wald")
+        if name == "sd":
+            with np.errstate(over="ignore"):
+                low, high = np.exp([wald.low, wald.high]).tolist()
+            return Estimate(self.sd, self.sd * se, low, high, confidence_level, "Wald on log sd")
+        if name == "auc":
+            low, high = auc_from_dprime(np.array([wald.low, wald.high])).tolist()
+            slope = math.exp(-(self.d_a**2) / 4) / (2 * math.sqrt(math.pi))
+            return Estimate(self.auc, slope * se, low, high, confidence_level, "Wald on d_a")
+        return wald
+
+    def goodness_of_fit(self) -> Comparison:
+        """G², the likelihood ratio against a perfect fit. It is rough if counts are small."""
+        if not self.df_residual:
+            raise InputError(
+                f"With {len(self.categories)} ratings in use the model fits exactly, so its fit "
+                "can't be tested; that takes more categories."
+            )
+        counts = np.array([self.noise, self.signal])
+        perfect = special.xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum()
+        return chi_square_test(2 * (perfect - self.loglik), self.df_residual, method="G²")
+
+    @property
+    def df_residual(self) -> int:
+        """The degrees of freedom left for `goodness_of_fit`."""
+        return len(self.criteria) - (2 if self.variance == "unequal" else 1)
+
+    def equal_variance_test(self) -> Comparison:
+        """The likelihood-ratio test of sd = 1."""
+        if self.variance == "equal":
+            raise InputError('This fit assumes sd = 1; test that on a fit with variance="unequal".')
+        gain = self.loglik - self.equal_variance_loglik
+        return chi_square_test(2 * gain, 1, method="likelihood ratio")
+
+    def points(self) -> pd.DataFrame:
+        """The observed and fitted rates at each criterion; a rate of 0 or 1 has an infinite z."""
+        points = operating_points(np.array([self.noise, self.signal]))
+        points.insert(0, "criterion", self.criteria)
+        return points.assign(
+            fitted_false_alarm_rate=special.ndtr(-self.criteria),
+            fitted_hit_rate=special.ndtr((self.mean - self.criteria) / self.sd),
+        )
+
+    def to_frame(self, *, confidence_level: float = 0.95) -> pd.DataFrame:
+        """A row for each parameter and criterion: estimate, se, low and high."""
+        names = [name for name in PARAMETERS if name != "sd" or self.variance == "unequal"]
+        rows: dict[str, Estimate] = {
+            name: self.interval(name, confidence_level=confidence_level) for name in names
+        }
+        errors = np.sqrt(self.covariance.diagonal()[:-2])
+        for number, (value, se) in enumerate(zip(self.criteria, errors, strict=True), start=1):
+            rows[f"criterion {number}"] = wald_estimate(
+                value, se, confidence_level=confidence_level, method="Wald"
+            )
+        cells = [(row.value, row.se, row.low, row.high) for row in rows.values()]
+        return pd.DataFrame(cells, index=list(rows), columns=["estimate", "se", "low", "high"])
+
+    def _headline(self) -> str:
+        spread = f"sd {self.sd:.4g}" if self.variance == "unequal" else "equal variance"
+        return f"mean {self.mean:.4g}, {spread}, d_a {self.d_a:.4g}, AUC {self.auc:.4g}"
+
+
+def ratings(*, signal: Column, noise: Column, variance: Variance = "unequal") -> RatingFit:
+    """Fit the normal model to counts of each rating, ordered from surely noise to surely signal.
+
+    This is the maximum-likelihood method of Dorfman and Alf (1969). A rating that was never used
+    is left out. A table whose likelihood has no finite maximum is refused, with the reason.
+
+    >>> import rocwise as rw
+    >>> rw.sdt.ratings(signal=[3, 2, 2, 11, 33], noise=[33, 6, 6, 11, 2])
+    RatingFit(mean 2.324, sd 1.403, d_a 1.908, AUC 0.9113)
+    """
+    check_choice("variance", variance, ["unequal", "equal"])
+    table = as_rating_table(signal, noise)
+    if reason := likelihood.obstacle(table, free_sd=variance == "unequal"):
+        has_simpler = likelihood.obstacle(table, free_sd=False) is None
+        way_out = 'use variance="equal"' if has_simpler else "rating_curve gives the empirical AUC"
+        raise InputError(f"The {variance}-variance model isn't identified: {reason}; {way_out}.")
+    return fit_table(table, variance)
+
+
+def fit_table(table: IntArray, variance: Variance) -> RatingFit:
+    """Fit a checked table that has no `obstacle`."""
+    categories = np.flatnonzero(table.any(axis=0))
+    used = table[:, categories]
+    solution = equal = likelihood.maximise_at(used, log_sd=0.0)
+    parameters = np.append(equal.parameters, 0.0)
+    if variance == "unequal":
+        solution = likelihood.maximise_from(used, parameters)
+        parameters = solution.parameters
+    if not (equal.converged and solution.converged):
+        raise ConvergenceError("The fit did not converge; merge rarely used ratings.")
+    covariance = np.pad(inverse(solution.information), (0, int(variance == "equal")))
+    mean, sd = float(parameters[-2]), math.exp(parameters[-1])
+    d_a = float(d_a_of(mean, sd))
+    return RatingFit(
+        variance=variance,
+        mean=mean,
+        sd=sd,
+        d_a=d_a,
+        auc=float(auc_from_dprime(d_a)),
+        criteria=parameters[:-2],
+        categories=categories,
+        covariance=covariance,
+        loglik=solution.loglik,
+        equal_variance_loglik=equal.loglik,
+        noise=table[0],
+        signal=table[1],
+    )
