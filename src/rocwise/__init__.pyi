@@ -21,5 +21,13 @@ from .metrics.calibration import calibration as calibration
 from .metrics.confusion import Confusion as Confusion
 from .metrics.multiclass import ConfusionMatrix as ConfusionMatrix
 from .metrics.multiclass import confusion_matrix as confusion_matrix
+from .models.comparison import compare_models as compare_models
+from .models.errors import CollinearityError as CollinearityError
+from .models.errors import ConvergenceError as ConvergenceError
+from .models.errors import SeparationError as SeparationError
+from .models.glm import Glm as Glm
+from .models.glm import glm as glm
+from .models.multinomial import MultinomialModel as MultinomialModel
+from .models.multinomial import multinomial as multinomial
 from .tables.examples import example as example
 from .tables.read import read_table as read_table

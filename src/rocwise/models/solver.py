@@ -100,10 +100,11 @@ def climb(
         for _ in range(most_steps if here.is_finite else 0):
             step = _newton_step(_corrected(here.information, secants), here.gradient)
             gain = float(step @ here.gradient) / max(1.0, abs(here.loglik))
+            if (length := np.abs(step).max(initial=0.0)) > longest_step:
+                step *= longest_step / length
             # An ill-conditioned gradient turns to noise before it reaches the tolerance.
             if gain <= tolerance or last_gain <= gain < ROUNDING / 1000:
                 return Solution(point + step, here.loglik, here.information, True)
-            step *= min(1.0, longest_step / np.abs(step).max())
             if (found := _halve(objective, point, step, here.loglik)) is None:
                 break
             step, there = found

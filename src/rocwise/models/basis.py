@@ -1,0 +1,217 @@
+"""The coordinates a model is fitted in: columns centred, scaled and, if need be, decorrelated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocwise.core.errors import listed
+from rocwise.core.types import FloatArray, IntArray
+from rocwise.models.errors import CollinearityError
+from rocwise.models.source import Block, Source
+
+SAMPLE_ROWS = 1000
+# Newton's equations square the conditioning, so columns closer than this are decorrelated.
+WELL_APART = 1e-5
+# A column is collinear when the others explain all but this share of it (R's glm uses the same),
+COLLINEAR = 1e-11
+# or when what is left is no larger than the rounding in the stored values.
+ROUNDING = 16 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """A quadratic penalty on the coefficients of some columns of the design."""
+
+    term: str
+    columns: IntArray
+    matrix: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Internal columns are ``(design - centre) @ transform``.
+
+    The centre is zero unless the design's first column is an intercept, which then absorbs it.
+    """
+
+    centre: FloatArray
+    transform: FloatArray
+
+    @property
+    def width(self) -> int:
+        """The number of internal columns."""
+        return int(self.transform.shape[1])
+
+    def apply(self, block: Block) -> Block:
+        """A block in internal columns."""
+        return block.with_matrix(self.internal(block.matrix))
+
+    def internal(self, matrix: FloatArray) -> FloatArray:
+        """Rows of the design in internal columns."""
+        centred = np.subtract(matrix, self.centre, order="F")
+        if self._scales is None:
+            return np.asarray((self.transform.T @ centred.T).T)
+        return np.asarray(np.multiply(centred, self._scales, out=centred))
+
+    @cached_property
+    def to_coefficients(self) -> FloatArray:
+        """The matrix that turns one equation's parameters into the design's coefficients."""
+        matrix = self.transform.copy()
+        matrix[0] -= self.centre @ self.transform
+        return matrix
+
+    @cached_property
+    def _scales(self) -> FloatArray | None:
+        scales = self.transform.diagonal().copy()
+        return scales if np.array_equal(self.transform, np.diag(scales)) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Triangle:
+    """The R of a QR decomposition. Those of disjoint rows add."""
+
+    factor: FloatArray
+
+    @classmethod
+    def of(cls, matrix: FloatArray) -> "Triangle":
+        """Decompose some rows, even if they are fewer than the columns."""
+        factor = np.zeros((matrix.shape[1], matrix.shape[1]))
+        factor[: len(matrix)] = np.linalg.qr(matrix, mode="r")
+        return cls(factor)
+
+    def __add__(self, other: "Triangle") -> "Triangle":
+        return Triangle.of(np.vstack([self.factor, other.factor]))
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A basis, with the internal columns each penalty acts on, as a plain sum of squares."""
+
+    basis: Basis
+    penalised: dict[str, IntArray]
+    aliased: tuple[str, ...] = ()
+
+
+def find_layout(
+    source: Source,
+    names: Sequence[str],
+    *,
+    has_intercept: bool,
+    penalties: Sequence[Penalty] = (),
+    drop_aliased: bool = False,
+) -> Layout:
+    """Choose the internal columns, refusing collinear ones unless told to drop them.
+
+    The rows are read only if a sample of them leaves doubt. Unpenalised columns come first.
+    """
+    sample = source.sample(SAMPLE_ROWS).matrix
+    # Medians, because one far value would drag a mean away from the rows that decide the fit.
+    centre = np.sort(sample, axis=0)[len(sample) // 2] * has_intercept
+    centre[0] = 0
+    free, origins, shrunk = _split_off_penalised(len(names), penalties)
+    columns = (sample - centre) @ free if penalties else sample - centre
+    scales = _typical_sizes(columns)
+    basis = Basis(centre, free / scales)
+    aliased: tuple[str, ...] = ()
+    if not _are_well_apart(columns / scales):
+        basis, aliased = _decorrelated(source, basis, [names[at] for at in origins], drop_aliased)
+
+    penalised, parts = {}, [basis.transform]
+    for term, directions in shrunk.items():
+        first = sum(part.shape[1] for part in parts)
+        penalised[term] = np.arange(first, first + directions.shape[1])
+        parts.append(directions / _typical_sizes((sample - centre) @ directions).max())
+    return Layout(Basis(centre, np.hstack(parts)) if shrunk else basis, penalised, aliased)
+
+
+def for_each_equation(matrix: FloatArray, n_equations: int) -> FloatArray:
+    """A matrix that acts on one equation's parameters, repeated down the diagonal."""
+    return np.asarray(np.kron(np.eye(n_equations), matrix))
+
+
+def unit_rows(matrix: FloatArray) -> FloatArray:
+    """Rows scaled to a largest entry of 1, so that no unit of measurement over- or underflows."""
+    sizes = np.abs(matrix).max(axis=1, keepdims=True)
+    return np.asarray(matrix / np.where(sizes > 0, sizes, 1.0))
+
+
+def _split_off_penalised(
+    width: int, penalties: Sequence[Penalty]
+) -> tuple[FloatArray, list[int], dict[str, FloatArray]]:
+    """The directions no penalty reaches, a design column for each, and each penalty's own."""
+    rotation, is_free, shrunk = np.eye(width), np.ones(width, dtype=bool), {}
+    for penalty in penalties:
+        sizes, axes = np.linalg.eigh(penalty.matrix)
+        rotation[np.ix_(penalty.columns, penalty.columns)] = axes
+        is_shrunk = sizes > 1e-13 * sizes[-1]
+        is_free[penalty.columns[is_shrunk]] = False
+        shrunk[penalty.term] = rotation[:, penalty.columns[is_shrunk]] / np.sqrt(sizes[is_shrunk])
+    return rotation[:, is_free], np.flatnonzero(is_free).tolist(), shrunk
+
+
+def _typical_sizes(columns: FloatArray) -> FloatArray:
+    """The median size of each column's non-zero values, as a power of two, so scaling is exact."""
+    sizes = np.sort(np.abs(columns), axis=0)
+    middle = (len(sizes) + np.count_nonzero(sizes == 0, axis=0)) // 2
+    typical = sizes[np.minimum(middle, len(sizes) - 1), np.arange(sizes.shape[1])]
+    return np.asarray(np.where(typical > 0, np.ldexp(0.5, np.frexp(typical)[1]), 1.0))
+
+
+def _are_well_apart(columns: FloatArray) -> bool:
+    with np.errstate(all="ignore"):
+        gram = columns.T @ columns
+        lengths = np.sqrt(gram.diagonal())
+        cosines = gram / lengths / lengths[:, None]
+    return bool(np.isfinite(cosines).all() and np.linalg.eigvalsh(cosines)[0] > WELL_APART)
+
+
+def _decorrelated(
+    source: Source, basis: Basis, names: list[str], drop_aliased: bool
+) -> tuple[Basis, tuple[str, ...]]:
+    factor = source.total(lambda block: Triangle.of(basis.internal(block.matrix))).factor
+    lengths = np.hypot.reduce(factor, axis=0)
+    # How long each column was before centring, which is what its rounding is relative to.
+    stored = lengths + np.abs(basis.centre @ basis.transform) * lengths[0]
+    kept, aliased = list(range(len(names))), []
+    while (found := _first_dependent(factor, lengths[kept], stored[kept])) is not None:
+        position, parts = found
+        if not drop_aliased or len(kept) == 1:
+            raise _collinearity(names, position, parts * lengths[:position], lengths[position])
+        aliased.append(names[kept.pop(position)])
+        factor = Triangle.of(np.delete(factor, position, axis=1)).factor
+    transform = basis.transform[:, kept]
+    if not _are_well_apart(factor):
+        transform = transform @ np.linalg.inv(factor / np.sqrt(source.census.n_rows))
+    return Basis(basis.centre, transform), tuple(aliased)
+
+
+def _first_dependent(
+    factor: FloatArray, lengths: FloatArray, stored: FloatArray
+) -> tuple[int, FloatArray] | None:
+    """The first column that those before it explain, with its coefficients on them."""
+    left = np.abs(factor.diagonal())
+    for position in np.flatnonzero(left <= 1e-5 * stored):
+        parts = np.linalg.solve(factor[:position, :position], factor[:position, position])
+        rounding = ROUNDING * (stored[position] + np.abs(parts) @ stored[:position])
+        if left[position] <= max(COLLINEAR * lengths[position], rounding):
+            return int(position), np.asarray(parts)
+    return None
+
+
+def _collinearity(
+    names: list[str], position: int, shares: FloatArray, length: float
+) -> CollinearityError:
+    name = names[position]
+    used = [names[at] for at in np.flatnonzero(np.abs(shares) > 1e-6 * length)]
+    # Centring brings the intercept into every combination, so it is worth naming only alone.
+    others = [other for other in used if other != "Intercept"]
+    if others:
+        fault = f"can be computed from {listed(others)}, so their effects can't be told apart"
+    else:
+        fault = "has the same value in every row, so its effect can't be estimated"
+    way_out = "leave one of them out" if others else "leave it out"
+    if ":" in name and not others:
+        way_out = "leave the interaction out, or merge levels so that every combination occurs"
+    return CollinearityError(f"Collinearity: {name!r} {fault}; {way_out}.", [*others, name])

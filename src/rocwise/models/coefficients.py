@@ -1,0 +1,87 @@
+"""The table of coefficients, with Wald or profile-likelihood intervals."""
+
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, check_choice
+from rocwise.core.types import FloatArray
+from rocwise.core.wald import critical_value, tail_probability
+from rocwise.models.basis import unit_rows
+from rocwise.models.hypotheses import restricted_maximum
+from rocwise.models.profiles import profile_reaches
+from rocwise.models.state import Fit
+
+Interval: TypeAlias = Literal["auto", "wald", "profile"]
+
+
+def wald_table(
+    estimates: FloatArray, errors: FloatArray, confidence_level: float, df: float | None
+) -> pd.DataFrame:
+    """Estimates with their tests and intervals, by the normal distribution or, given `df`, t."""
+    reach = critical_value(confidence_level, df) * errors
+    statistics = estimates / np.where(errors > 0, errors, np.nan)
+    return pd.DataFrame(
+        {
+            "estimate": estimates,
+            "se": errors,
+            "statistic": statistics,
+            "pvalue": [tail_probability(statistic, df=df) for statistic in statistics],
+            "low": estimates - reach,
+            "high": estimates + reach,
+        }
+    )
+
+
+def standard_errors(model: Fit, contrasts: FloatArray) -> FloatArray:
+    """The standard error of each contrast of the parameters."""
+    rows = unit_rows(contrasts)
+    variances = ((rows @ model.parameter_covariance) * rows).sum(axis=1)
+    return np.asarray(np.abs(contrasts).max(axis=1) * np.sqrt(np.maximum(variances, 0)))
+
+
+def coefficient_table(model: Fit, interval: Interval, confidence_level: float) -> pd.DataFrame:
+    """A row for each coefficient of each equation; ``attrs["interval"]`` names the method."""
+    check_choice("interval", interval, get_args(Interval))
+    if interval == "auto":
+        interval = "profile" if model.firth and not model.is_robust else "wald"
+    estimates = model.to_coefficients @ model.parameters
+    estimates[0] += model.intercept_shift
+    errors = standard_errors(model, model.to_coefficients)
+    errors[list(model.unmeasured)] = np.nan
+    table = wald_table(estimates, errors, confidence_level, model.robust_df)
+    table.attrs["interval"] = "robust Wald" if model.is_robust else "Wald"
+    if interval == "profile":
+        _profile(model, table, confidence_level)
+    return table
+
+
+def _profile(model: Fit, table: pd.DataFrame, confidence_level: float) -> None:
+    if model.is_robust or model.smooths or model.aliased:
+        reason = "s() terms or aliased columns"
+        if model.is_robust:
+            reason = "sampling weights, clusters or the identity link"
+        raise InputError(
+            f"With {reason} the likelihood doesn't measure the uncertainty, so there are no "
+            'profile intervals; use interval="wald".'
+        )
+    problem = model.problem('profile intervals (interval="wald" needs no data)')
+    contrasts = unit_rows(model.to_coefficients)
+    reaches = profile_reaches(model, problem, contrasts, critical_value(confidence_level))
+    table["low"] = table["estimate"] - reaches[:, 0] * table["se"]
+    table["high"] = table["estimate"] + reaches[:, 1] * table["se"]
+    table.attrs["interval"] = "penalised profile" if model.firth else "profile"
+    if not model.firth:
+        return
+    # Wald's test is at its worst under separation, so Firth's fits get the signed likelihood root.
+    origins = np.zeros_like(contrasts)
+    origins[0, 0] = (
+        -model.intercept_shift / model.basis.transform[0, 0] if model.intercept_shift else 0
+    )
+    drops = [
+        max(model.maximum - restricted_maximum(model, problem, row[None], origin), 0)
+        for row, origin in zip(contrasts, origins, strict=True)
+    ]
+    table["statistic"] = np.sign(table["estimate"]) * np.sqrt(2 * np.array(drops))
+    table["pvalue"] = [tail_probability(statistic) for statistic in table["statistic"]]

@@ -1,0 +1,138 @@
+"""Comparing a model with one nested in it."""
+
+import numpy as np
+
+from rocwise.core.errors import InputError, listed
+from rocwise.core.results import Comparison
+from rocwise.core.types import FloatArray
+from rocwise.core.wald import chi_square_test
+from rocwise.models.basis import Triangle, for_each_equation
+from rocwise.models.hypotheses import (
+    ratio_test,
+    restricted_maximum,
+    wald_comparison,
+    wald_statistic,
+)
+from rocwise.models.problem import complement
+from rocwise.models.regression import Regression
+from rocwise.models.source import Block
+from rocwise.models.threads import serial_blas
+
+# The share of a column that may lie outside the full model's, through rounding.
+OUTSIDE = 1e-6
+
+
+@serial_blas
+def compare_models(full: Regression, reduced: Regression) -> Comparison:
+    """Test whether a model fits better than one nested in it.
+
+    The test is the likelihood ratio: penalised for Firth fits, and approximate with ``s()``. With
+    sampling weights or clusters it is a robust Wald test. A model is nested when the full one can
+    reproduce all its predictions, however its terms are written: ``x`` is nested in ``ns(x, 3)``.
+
+    >>> import rocwise as rw
+    >>> table = rw.example("anes96")
+    >>> rw.compare_models(rw.glm("vote ~ age + educ", table), rw.glm("vote ~ age", table))
+    Comparison(likelihood ratio, statistic 8.619, df 1, p = 0.00333)
+    """
+    _check_alike(full, reduced)
+    spanned, shift = _nesting(full, reduced)
+    if spanned.shape[1] == full.basis.width:
+        raise InputError(
+            f"{full.formula!r} and {reduced.formula!r} are the same model, so there is nothing "
+            "to test; leave a term out of the reduced one."
+        )
+    contrasts = for_each_equation(complement(spanned.T).T, full.n_equations)
+    origin, df = np.tile(shift, full.n_equations), len(contrasts)
+    if full.smooths or reduced.smooths:
+        return _with_smooths(full, reduced, contrasts, origin)
+    if full.is_robust:
+        test = wald_comparison(full, wald_statistic(full, contrasts, origin), df)
+        if np.isnan(test.pvalue):
+            raise InputError(
+                f"There are too few clusters or cases to test {df} coefficients together; "
+                "compare models that differ by fewer."
+            )
+        return test
+    if not full.firth:
+        return ratio_test(full, full.case_loglik - reduced.case_loglik, df)
+    best = restricted_maximum(full, full.problem("a comparison"), contrasts, origin)
+    return ratio_test(full, full.maximum - best, df)
+
+
+def _check_alike(full: Regression, reduced: Regression) -> None:
+    for model in (full, reduced):
+        if not isinstance(model, Regression):
+            raise InputError(
+                f"compare_models takes two fitted models, not a {type(model).__name__}; "
+                "rw.compare is for ROC curves."
+            )
+    if full.link != reduced.link:
+        raise InputError(
+            f"Models with the {full.link} and the {reduced.link} link aren't nested; "
+            "compare their AIC, or validate each."
+        )
+    if full.firth != reduced.firth:
+        raise InputError("Only one of the models is a Firth fit; pass firth=True to both.")
+    if full.classes != reduced.classes:
+        raise InputError(
+            f"The models have different outcomes, with the classes {listed(full.classes)} "
+            f"and {listed(reduced.classes)}; fit both to one outcome, with one positive class."
+        )
+
+
+def _nesting(full: Regression, reduced: Regression) -> tuple[FloatArray, FloatArray]:
+    """The reduced model's columns and its extra offset, as combinations of the full model's."""
+    ours, theirs = (
+        model.training_data("a comparison").source(model.design) for model in (full, reduced)
+    )
+    bases, split = (full.basis, reduced.basis), len(full.basis.centre)
+
+    def triangle(block: Block) -> Triangle:
+        matrix = block.matrix
+        internal = bases[0].internal(matrix[:, :split]), bases[1].internal(matrix[:, split:-1])
+        return Triangle.of(np.column_stack([*internal, matrix[:, -1]]))
+
+    factor, width = ours.beside(theirs).total(triangle).factor, full.basis.width
+    combinations, is_outside = _regress(factor, width)
+    if not is_outside.any():
+        return combinations[:, :-1], combinations[:, -1]
+    swapped = np.column_stack([factor[:, width:-1], factor[:, :width], factor[:, -1]])
+    if not _regress(Triangle.of(swapped).factor, reduced.basis.width)[1].any():
+        raise InputError(
+            f"{full.formula!r} is the smaller model of the two; give the full model first."
+        )
+    raise InputError(
+        f"{reduced.formula!r} isn't nested in {full.formula!r}, so no test compares them; "
+        "compare their AIC, or validate each."
+    )
+
+
+def _regress(factor: FloatArray, width: int) -> tuple[FloatArray, FloatArray]:
+    """The later columns' coefficients on the first `width`, and which of them leave a remainder."""
+    combinations = np.linalg.lstsq(factor[:width, :width], factor[:width, width:])[0]
+    left = factor[:, width:] - factor[:, :width] @ combinations
+    lengths = np.linalg.norm(factor[:, width:], axis=0)
+    return np.asarray(combinations), np.linalg.norm(left, axis=0) > OUTSIDE * lengths
+
+
+def _with_smooths(
+    full: Regression, reduced: Regression, contrasts: FloatArray, origin: FloatArray
+) -> Comparison:
+    if full.smooths.keys() == reduced.smooths.keys():
+        # Only unpenalised terms differ, and refitting the smooths would just add noise.
+        return wald_comparison(full, wald_statistic(full, contrasts, origin), len(contrasts))
+    if full.is_robust:
+        raise InputError(
+            "With sampling weights or clusters, models can't be compared by their s() terms; "
+            "use the term tests of the full model, or write ns() in place of s()."
+        )
+    return chi_square_test(
+        2 * (full.case_loglik - reduced.case_loglik),
+        max(_reference_df(full) - _reference_df(reduced), 1),
+        method="likelihood ratio, approximate",
+    )
+
+
+def _reference_df(model: Regression) -> float:
+    return model.edf + sum(smooth.reference_df - smooth.edf for smooth in model.smooths.values())

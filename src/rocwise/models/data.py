@@ -1,0 +1,182 @@
+"""The data a model is fitted to, wherever they are held, and the kind held in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from rocwise.core.covariance import Scatter, scatter_of
+from rocwise.core.errors import InputError
+from rocwise.core.types import FloatArray, Label
+from rocwise.core.weighting import Weighting
+from rocwise.models.cases import Cases
+from rocwise.models.design import Design
+from rocwise.models.formula.parse import Formula
+from rocwise.models.merging import merge_identical
+from rocwise.models.source import Block, Census, Source, Summary, add_up, block_slices
+from rocwise.models.threads import serial_blas
+
+# Larger matrices are rebuilt block by block on each pass, which keeps memory flat.
+MOST_HELD_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is known of the data without reading them again."""
+
+    formula: Formula
+    classes: tuple[Label, ...]
+    n_dropped: int
+    missing_by_column: dict[str, int]
+    n_clusters: int | None
+    is_grouped: bool
+
+
+class Data(Protocol):
+    """Cases held in any number of parts. Fitting and inference need nothing else of them."""
+
+    @property
+    def description(self) -> Description:
+        """The formula, the classes and what was dropped."""
+
+    def source(self, design: Design) -> Source:
+        """The rows of a design's matrix."""
+
+    def total(self, summarise: Callable[[Cases], Summary]) -> Summary:
+        """The sum of a summary over the parts. No part is empty or splits a grouped count."""
+
+
+@dataclass(frozen=True, eq=False)
+class LocalData:
+    """Cases in memory. pandas copies on write, so later edits to the user's table stay out."""
+
+    cases: Cases
+
+    @classmethod
+    def of(cls, cases: Cases) -> "LocalData":
+        """Take cases, scaling their sampling weights to a mean of 1."""
+        weighting = cases.weighting
+        if weighting.sampling is not None:
+            relative = weighting.sampling / weighting.sampling.max()
+            relative /= np.average(relative, weights=weighting.frequency)
+            cases = replace(cases, weighting=replace(weighting, sampling=relative))
+        return cls(cases)
+
+    @cached_property
+    def description(self) -> Description:
+        cases = self.cases
+        return Description(
+            cases.formula,
+            tuple(cases.classes),
+            cases.n_dropped,
+            dict(cases.missing_by_column),
+            cases.weighting.n_clusters,
+            cases.group_repeats is not None,
+        )
+
+    def source(self, design: Design) -> "LocalSource":
+        cases = self.cases
+        census = Census.of(cases.outcome, cases.weighting, len(cases.classes))
+        return LocalSource(block_reader(cases, design), len(design.column_names), cases, census)
+
+    def total(self, summarise: Callable[[Cases], Summary]) -> Summary:
+        return summarise(self.cases)
+
+
+def block_reader(cases: Cases, design: Design) -> Callable[[slice], Block]:
+    """A function that builds the block of any slice of the cases."""
+    bound, weights = design.bind(cases.columns), cases.weighting.weights
+    weights = None if weights is None else weights.astype(np.float64, copy=False)
+
+    def read(rows: slice) -> Block:
+        part = None if weights is None else weights[rows]
+        return Block(bound.block(rows), cases.outcome[rows], bound.offset(rows), part)
+
+    return read
+
+
+@dataclass(frozen=True, eq=False)
+class LocalSource:
+    """A `Source` over cases in memory; see there for what each method does."""
+
+    read: Callable[[slice], Block]
+    width: int
+    cases: Cases
+    census: Census
+    held: list[Block] | None = None
+
+    @property
+    def is_design_based(self) -> bool:
+        return self.cases.weighting.is_design_based
+
+    def total(self, summarise: Callable[[Block], Summary]) -> Summary:
+        if self.held is not None:
+            return add_up(summarise, self.held)
+        return add_up(lambda rows: summarise(self.read(rows)), self._slices)
+
+    @serial_blas
+    def scatter(self, contributions: Callable[[Block], FloatArray]) -> Scatter:
+        blocks = ((rows, contributions(self.read(rows))) for rows in self._slices)
+        return scatter_of(blocks, self.cases.weighting)
+
+    def sample(self, most: int) -> Block:
+        step = -(-self.census.n_rows // most)
+        # An odd step doesn't fall in with rows that alternate, as matched pairs do.
+        return self.read(slice(None, None, step | 1))
+
+    def mapped(self, change: Callable[[Block], Block]) -> "LocalSource":
+        changed = replace(self, read=lambda rows: change(self.read(rows)), held=None)
+        held = merge_identical(map(self.read, self._slices), self)
+        if held is None and self.census.n_rows * self.width <= MOST_HELD_CELLS:
+            return replace(changed, held=[changed.read(rows) for rows in self._slices])
+        return changed if held is None else replace(changed, held=list(map(change, held)))
+
+    def beside(self, other: Source) -> "LocalSource":
+        if not isinstance(other, LocalSource):
+            raise InputError("The models were fitted to data held in different places; refit one.")
+        if (difference := _difference(self.cases, other.cases)) is not None:
+            raise InputError(
+                f"The models were fitted on different rows: {difference}. Fit both to one table "
+                "that has no missing values in any of their columns."
+            )
+
+        def read(rows: slice) -> Block:
+            ours, theirs = self.read(rows), other.read(rows)
+            shift = np.zeros(len(ours.outcome))
+            shift += 0.0 if theirs.offset is None else theirs.offset
+            shift -= 0.0 if ours.offset is None else ours.offset
+            return ours.with_matrix(np.column_stack([ours.matrix, theirs.matrix, shift]))
+
+        return replace(self, read=read, width=self.width + other.width + 1, held=None)
+
+    @property
+    def _slices(self) -> list[slice]:
+        return block_slices(self.census.n_rows, self.width)
+
+
+def _difference(ours: Cases, theirs: Cases) -> str | None:
+    """How two sets of cases differ, in anything that both hold."""
+    if ours.n_rows != theirs.n_rows:
+        return f"one has {ours.n_rows:,} and the other {theirs.n_rows:,}"
+    if not np.array_equal(ours.outcome, theirs.outcome):
+        return "their outcomes differ"
+    if not _same_weighting(ours.weighting, theirs.weighting):
+        return "their weights or clusters differ"
+    for name, values in ours.columns.items():
+        other = theirs.columns.get(name)
+        if other is not None and not np.array_equal(values.to_numpy(), other.to_numpy()):
+            return f"their values of {name!r} differ"
+    return None
+
+
+def _same_weighting(ours: Weighting, theirs: Weighting) -> bool:
+    return all(
+        one is other if one is None or other is None else np.allclose(one, other, 1e-12, 0)
+        for one, other in [
+            (ours.frequency, theirs.frequency),
+            (ours.sampling, theirs.sampling),
+            (ours.cluster, theirs.cluster),
+        ]
+    )

@@ -1,0 +1,246 @@
+"""Regression for a two-class outcome."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.errors import InputError, check_choice, check_proportion, counted, warn
+from rocwise.core.types import Column, FloatArray, Label, Table
+from rocwise.core.wald import critical_value
+from rocwise.models.cases import Cases, model_cases
+from rocwise.models.data import Data, LocalData
+from rocwise.models.design import Design, learn_design
+from rocwise.models.effects import smooth_effect
+from rocwise.models.fitting import fit_state
+from rocwise.models.likelihoods import Binary
+from rocwise.models.links import LINKS
+from rocwise.models.prediction import predictor_covariances, score_columns, score_table
+from rocwise.models.regression import Regression
+from rocwise.models.threads import serial_blas
+
+# Least squares reaches 0 and 1 only up to rounding.
+_OUTSIDE = 0.5 + 1e-12
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Glm(Regression):
+    """A model of the probability of the `positive` class, from `glm`.
+
+    For the linear probability model, `n_outside` counts the cases fitted outside [0, 1].
+
+    >>> import rocwise as rw
+    >>> rw.glm("vote ~ age + income", rw.example("anes96"))
+    Glm(vote ~ age + income, logit, 944 rows, positive 1)
+    """
+
+    n_outside: int = 0
+
+    @property
+    def likelihood(self) -> Binary:
+        """The binomial likelihood under the model's link."""
+        return Binary(LINKS[self.link])
+
+    @property
+    def negative(self) -> Label:
+        """The class that isn't modelled."""
+        return self.classes[0]
+
+    @property
+    def positive(self) -> Label:
+        """The class whose probability is modelled."""
+        return self.classes[1]
+
+    @property
+    def prevalence(self) -> float:
+        """The share of positives in the sample, or in the population it was corrected to."""
+        negatives, positives = self.class_weights * [1, math.exp(self.intercept_shift)]
+        return float(positives / (negatives + positives))
+
+    def predict(self, table: Table) -> pd.Series:
+        """The probability of the positive class for every row; NaN where a predictor is missing.
+
+        >>> import rocwise as rw
+        >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+        >>> model.predict({"texture": [15, 25]}).round(3).tolist()
+        [0.167, 0.677]
+        """
+        values, index = score_table(self, table, self._probability)
+        if n_outside := np.count_nonzero(np.abs(values - 0.5) > _OUTSIDE):
+            warn(
+                f"The linear probability model puts {n_outside:,} of "
+                f"{counted(len(values), 'prediction')} outside [0, 1]."
+            )
+        return pd.Series(values, index=index, name="probability")
+
+    def predict_cases(self, cases: Cases) -> FloatArray:
+        """The probability of the positive class for rows that have passed the gate."""
+        return score_columns(self, cases.columns, self._probability)
+
+    def linear_predictor(self, table: Table) -> pd.Series:
+        """Each row's prediction on the scale of the link: for the logit, the log-odds."""
+        values, index = score_table(self, table, lambda _, predictors: predictors[:, 0])
+        return pd.Series(values, index=index, name="linear_predictor")
+
+    @serial_blas
+    def predict_interval(self, table: Table, *, confidence_level: float = 0.95) -> pd.DataFrame:
+        """Each row's probability with its se, and a Wald interval formed on the link's scale.
+
+        >>> import rocwise as rw
+        >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+        >>> model.predict_interval({"texture": [25]}).round(3)
+           probability     se    low   high
+        0        0.677  0.036  0.602  0.744
+        """
+        link, critical = LINKS[self.link], critical_value(confidence_level, self.robust_df)
+
+        def scorer(matrix: FloatArray, predictors: FloatArray) -> FloatArray:
+            middle = predictors[:, 0]
+            errors = np.sqrt(np.maximum(predictor_covariances(self, matrix)[:, 0, 0], 0))
+            ends = [link.probability(middle + sign * critical * errors) for sign in (-1, 1)]
+            return np.column_stack([link.probability(middle), link.slope(middle) * errors, *ends])
+
+        values, index = score_table(self, table, scorer)
+        return pd.DataFrame(values, index=index, columns=["probability", "se", "low", "high"])
+
+    def smooth_effect(
+        self, term: str | None = None, *, confidence_level: float = 0.95, n_points: int = 200
+    ) -> pd.DataFrame:
+        """An ``s()`` term's part of the linear predictor, with its band, over the fitted range.
+
+        >>> import rocwise as rw
+        >>> model = rw.glm("vote ~ s(selfLR, k = 5) + age", rw.example("anes96"))
+        >>> model.smooth_effect(n_points=3).columns.tolist()
+        ['effect', 'se', 'low', 'high']
+        """
+        return smooth_effect(self, term, confidence_level, n_points)
+
+    def with_prevalence(self, prevalence: float) -> Self:
+        """The model for a population with this share of positives, if sampling was on the outcome.
+
+        The intercept moves by logit(prevalence) − logit(the sample's share) (Prentice and Pyke,
+        1979). Slopes, standard errors and measures of fit stay those of the sample.
+
+        >>> import rocwise as rw
+        >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin")).with_prevalence(0.02)
+        >>> model.predict({"texture": [25]}).round(3).tolist()
+        [0.067]
+        """
+        check_proportion("prevalence", prevalence)
+        negatives, positives = self.class_weights
+        return self._shifted(LINKS["logit"].predictor(prevalence) - math.log(positives / negatives))
+
+    def with_sampling_fractions(self, *, positive: float, negative: float) -> Self:
+        """The model for the population, given the share of each class that was sampled.
+
+        The intercept loses log(positive / negative).
+
+        >>> import rocwise as rw
+        >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+        >>> round(model.with_sampling_fractions(positive=1, negative=0.05).prevalence, 4)
+        0.0288
+        """
+        for name, fraction in {"positive": positive, "negative": negative}.items():
+            if not 0 < fraction <= 1:
+                raise InputError(
+                    f"{name}= must be a fraction above 0 and at most 1, not {fraction}."
+                )
+        return self._shifted(math.log(negative / positive))
+
+    def _shifted(self, shift: float) -> Self:
+        if self.link != "logit":
+            raise InputError(
+                f"Sampling on the outcome moves only the intercept under the logit link, but not "
+                f"under {self.link}; refit with the logit link, or with sampling_weights=."
+            )
+        if not self.design.has_intercept:
+            raise InputError("The model has no intercept to correct; refit it with one.")
+        return replace(self, intercept_shift=shift)
+
+    def _probability(self, _: FloatArray, predictors: FloatArray) -> FloatArray:
+        return LINKS[self.link].probability(predictors[:, 0])
+
+    @property
+    def _is_binary(self) -> bool:
+        return True
+
+    def _headline(self) -> str:
+        parts = [super()._headline(), f"positive {self.positive!r}"]
+        if self.link == "identity":
+            parts.append(f"{self.n_outside:,} fitted outside [0, 1]")
+        if self.intercept_shift:
+            parts.append(f"prevalence {self.prevalence:.3g}")
+        return ", ".join(parts)
+
+
+def glm(
+    formula: str,
+    table: Table,
+    *,
+    link: str = "logit",
+    positive: Label | None = None,
+    firth: bool = False,
+    frequency_weights: Column | None = None,
+    sampling_weights: Column | None = None,
+    cluster: Column | None = None,
+) -> Glm:
+    """Fit link(P(positive)) = the terms of an R-style formula, by maximum likelihood.
+
+    `link` is ``"logit"``, ``"probit"``, ``"cloglog"``, or ``"identity"`` for the linear
+    probability model. `firth` adds Firth's (1993) penalty, which keeps estimates finite under
+    separation. Weights and clusters are arrays or column names; sampling weights and clusters
+    bring sandwich errors. Rows with missing values are dropped, with a warning.
+
+    Raises `SeparationError`, `CollinearityError` or `ConvergenceError` rather than return
+    estimates that mean nothing.
+
+    >>> import rocwise as rw
+    >>> model = rw.glm("malignant ~ texture + smoothness + symmetry", rw.example("wisconsin"))
+    >>> model.coefficients()["estimate"].round(4).tolist()
+    [-15.2031, 0.2865, 63.0573, 15.7126]
+    """
+    cases = model_cases(
+        formula,
+        table,
+        positive=positive,
+        frequency_weights=frequency_weights,
+        sampling_weights=sampling_weights,
+        cluster=cluster,
+    )
+    return fit_glm(cases, link=link, firth=firth)
+
+
+def fit_glm(
+    cases: Cases,
+    *,
+    link: str = "logit",
+    firth: bool = False,
+    design: Design | None = None,
+    lenient: bool = False,
+) -> Glm:
+    """Fit cases that have passed the gate, with their own `design` unless one is given.
+
+    A `lenient` fit is for resamples, where only predictions matter: collinear columns get a
+    coefficient of zero, separation is reported without naming terms, and nothing warns.
+    """
+    design = learn_design(cases) if design is None else design
+    return glm_of(LocalData.of(cases), design, link=link, firth=firth, lenient=lenient)
+
+
+def glm_of(data: Data, design: Design, *, link: str, firth: bool, lenient: bool = False) -> Glm:
+    """Fit data held anywhere."""
+    check_choice("link", link, LINKS)
+    state = fit_state(data, design, Binary(LINKS[link]), link=link, firth=firth, lenient=lenient)
+    model = Glm(**state)
+    if link != "identity":
+        return model
+    return replace(model, n_outside=data.total(partial(_count_outside, replace(model, data=None))))
+
+
+def _count_outside(model: Glm, cases: Cases) -> int:
+    is_outside = np.abs(model.predict_cases(cases) - 0.5) > _OUTSIDE
+    frequency = cases.weighting.frequency
+    return int(is_outside.sum() if frequency is None else frequency[is_outside].sum())

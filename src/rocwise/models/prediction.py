@@ -1,0 +1,76 @@
+"""Scoring rows: linear predictors that are equal to the last bit for equal rows."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.columns import as_table, select_columns
+from rocwise.core.errors import InputError, counted, warn
+from rocwise.core.gate import describe_missing
+from rocwise.core.types import FloatArray, Table
+from rocwise.models.source import block_slices
+from rocwise.models.state import Fit
+from rocwise.models.threads import map_in_order
+
+# From rows of the design and their linear predictors, some numbers for each row.
+Scorer = Callable[[FloatArray, FloatArray], FloatArray]
+
+
+def linear_predictors(model: Fit, matrix: FloatArray, offset: FloatArray | None) -> FloatArray:
+    """The (rows, equations) predictors, a column at a time: BLAS rounds rows unequally."""
+    values = np.full((model.n_equations, len(matrix)), model.intercept_shift)
+    with np.errstate(all="ignore"):
+        for column, centre, coefficients in zip(
+            matrix.T, model.basis.centre, model.centred_coefficients.T, strict=True
+        ):
+            values += coefficients[:, None] * (column - centre)
+    if not np.isfinite(values).all():
+        raise InputError("A predictor is so large that the prediction overflows; correct it.")
+    return (values if offset is None else values + offset).T
+
+
+def predictor_covariances(model: Fit, matrix: FloatArray) -> FloatArray:
+    """The covariance of each row's predictors, as (rows, equations, equations)."""
+    internal, size = model.basis.internal(matrix), model.n_equations
+    covariance = model.parameter_covariance.reshape(size, model.basis.width, size, -1)
+    return np.asarray(
+        np.einsum("iabk,ik->iab", np.tensordot(internal, covariance, (1, 1)), internal)
+    )
+
+
+def score_columns(model: Fit, columns: Mapping[str, pd.Series], scorer: Scorer) -> FloatArray:
+    """Score complete columns, a block at a time."""
+    bound = model.design.bind(columns)
+
+    def score(rows: slice) -> FloatArray:
+        matrix = bound.block(rows)
+        return scorer(matrix, linear_predictors(model, matrix, bound.offset(rows)))
+
+    slices = block_slices(bound.n_rows, len(model.basis.centre)) or [slice(0)]
+    return np.concatenate(list(map_in_order(score, slices)))
+
+
+def score_table(model: Fit, table: Table, scorer: Scorer) -> tuple[FloatArray, pd.Index]:
+    """Score every row of a table, in order; rows with a missing predictor get NaN."""
+    frame, design = as_table(table), model.design
+    columns = select_columns(frame, design.columns, as_labels=design.label_columns)
+    gaps = {name: values.isna().to_numpy() for name, values in columns.items() if values.hasnans}
+    # A model of the intercept alone reads no column, but needs the number of rows.
+    columns = columns or {"": pd.Series(0, index=frame.index)}
+    if not gaps and len(frame):
+        return score_columns(model, columns, scorer), frame.index
+
+    complete = ~np.logical_or.reduce([np.zeros(len(frame), dtype=bool), *gaps.values()])
+    blank = scorer(np.zeros((0, len(model.basis.centre))), np.zeros((0, model.n_equations)))
+    scores = np.full((len(frame), *blank.shape[1:]), np.nan)
+    if complete.any():
+        present = {name: values[complete] for name, values in columns.items()}
+        scores[complete] = score_columns(model, present, scorer)
+    if gaps:
+        counts = {name: int(gap.sum()) for name, gap in gaps.items()}
+        warn(
+            f"No prediction for {counted(int((~complete).sum()), 'row')} with missing values "
+            f"({describe_missing(counts)})."
+        )
+    return scores, frame.index

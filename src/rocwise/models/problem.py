@@ -1,0 +1,62 @@
+"""A likelihood on a source of rows: the objectives that fits, profiles and tests maximise."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rocwise.core.types import FloatArray
+from rocwise.models.likelihoods import Likelihood
+from rocwise.models.solver import Evaluation, Solution, inverse, maximise, restricted
+from rocwise.models.source import Source
+
+# The penalised likelihood needn't be concave, and a long step can land on a lesser peak.
+FIRTH_LONGEST_STEP = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A `likelihood` over a `source` of internal columns, with or without Firth's penalty."""
+
+    source: Source
+    likelihood: Likelihood
+    firth: bool = False
+
+    def evaluate(self, parameters: FloatArray, *, expected: bool = False) -> Evaluation:
+        """The log-likelihood itself, with the observed or the `expected` information."""
+        summarise = partial(self.likelihood.evaluate, parameters=parameters, expected=expected)
+        return self.source.total(summarise)
+
+    def volume(self, parameters: FloatArray, information: FloatArray) -> Evaluation:
+        """½ log det of an `information` matrix, with its gradient and approximate curvature."""
+        try:
+            covariance = inverse(information)
+        except np.linalg.LinAlgError:
+            return Evaluation(-np.inf, np.zeros_like(parameters), information)
+        summarise = partial(self.likelihood.volume, parameters=parameters, covariance=covariance)
+        slope = self.source.total(summarise)
+        size = float(np.linalg.slogdet(information).logabsdet)
+        return Evaluation(size / 2, slope.gradient, slope.information)
+
+    def objective(self, parameters: FloatArray) -> Evaluation:
+        """What is maximised. Firth's penalty is Jeffreys' prior, ½ log det(information)."""
+        plain = self.evaluate(parameters, expected=self.firth)
+        if not (self.firth and plain.is_finite):
+            return plain
+        return plain + self.volume(parameters, plain.information)
+
+    def maximise_on(
+        self, origin: FloatArray, directions: FloatArray, start: FloatArray
+    ) -> Solution:
+        """The maximum over ``origin + directions @ u``, starting from u = `start`."""
+        return maximise(
+            restricted(self.objective, origin, directions),
+            start,
+            approximate=self.firth,
+            longest_step=FIRTH_LONGEST_STEP if self.firth else np.inf,
+        )
+
+
+def complement(rows: FloatArray) -> FloatArray:
+    """Orthonormal columns that span the directions at right angles to some independent rows."""
+    return np.linalg.qr(rows.T, mode="complete").Q[:, len(rows) :]

@@ -1,0 +1,65 @@
+"""Profile-likelihood intervals, found by solving for their ends (Venzon and Moolgavkar, 1988)."""
+
+import numpy as np
+
+from rocwise.core.progress import track
+from rocwise.core.types import FloatArray
+from rocwise.models.errors import ConvergenceError
+from rocwise.models.problem import Problem, complement
+from rocwise.models.state import Fit
+
+MOST_STRIDES = 100
+
+
+def profile_reaches(
+    model: Fit, problem: Problem, contrasts: FloatArray, critical: float
+) -> FloatArray:
+    """How many standard errors each contrast can fall and rise, as (contrasts, 2).
+
+    At each end, twice the drop in the (penalised) log-likelihood is `critical` squared.
+    """
+    reaches = [
+        [_Profile(model, problem, sign * contrast).reach(critical) for sign in (-1, 1)]
+        for contrast in track(contrasts, "Profiling", total=len(contrasts))
+    ]
+    return np.array(reaches).reshape(-1, 2)
+
+
+class _Profile:
+    """The best fit as one contrast of the parameters rises from its estimate."""
+
+    def __init__(self, model: Fit, problem: Problem, contrast: FloatArray) -> None:
+        self._model, self._problem = model, problem
+        # Along the ridge, the other parameters follow as they would if the peak were quadratic.
+        ridge = model.parameter_covariance @ contrast
+        self._ridge = ridge / np.sqrt(contrast @ ridge)
+        self._others = complement(contrast[None])
+        self._known = {0.0: (0.0, np.zeros(len(contrast) - 1))}
+
+    def reach(self, critical: float) -> float:
+        from scipy.optimize import brentq
+
+        inside, stride = 0.0, critical / 2 if self._model.firth else critical
+        for _ in range(MOST_STRIDES):
+            try:
+                if self._root(inside + stride) > critical:
+                    ends = inside, inside + stride
+                    return float(brentq(lambda at: self._root(at) - critical, *ends, xtol=1e-9))
+                inside += stride
+                stride = inside / 2
+            except ConvergenceError:  # the stride left the region where the likelihood is finite
+                stride /= 4
+        raise ConvergenceError(
+            'A profile of the likelihood didn\'t converge; use interval="wald", or firth=True.'
+        )
+
+    def _root(self, distance: float) -> float:
+        """The square root of twice the drop in the log-likelihood, which is nearly linear."""
+        if distance not in self._known:
+            nearest = min(self._known, key=lambda known: abs(known - distance))
+            start = self._known[nearest][1] * (distance / nearest if nearest else 0.0)
+            origin = self._model.parameters + distance * self._ridge
+            best = self._problem.maximise_on(origin, self._others, start)
+            drop = max(self._model.maximum - best.loglik, 0.0)
+            self._known[distance] = float(np.sqrt(2 * drop)), best.parameters
+        return self._known[distance][0]
