@@ -71,5 +71,7 @@ def histogram_of(logits: Logits, risks: FloatArray) -> pd.DataFrame:
     starts = np.append(risks.searchsorted(edges[:-1]), len(risks))
     bins = np.repeat(np.arange(n_bins), np.diff(starts))
     weights = np.bincount(2 * bins + logits.is_positive, logits.weighting.weights, 2 * n_bins)
+    if logits.weighting.sampling is None:
+        weights = weights.astype(np.int64)
     columns = {"low": edges[:-1], "high": edges[1:]}
     return pd.DataFrame(columns | {"positive": weights[1::2], "negative": weights[::2]})

@@ -157,7 +157,7 @@ def _few_labels(values: pd.Series) -> tuple[IntArray, list[Label]]:
             f"{values.name!r} has {len(distinct):,} labels, and {MOST_CLASSES} is the limit; "
             "if it holds scores, turn them into classes with a threshold first."
         )
-    if distinct.dtype.kind == "f" and ((distinct > 0) & (distinct < 1)).all():
+    if distinct.dtype.kind == "f" and distinct.between(0, 1).all() and (distinct % 1).any():
         raise InputError(
             f"{values.name!r} holds probabilities, not labels; apply a threshold to them first."
         )

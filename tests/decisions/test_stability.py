@@ -1,0 +1,98 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rocwise as rw
+
+rng = np.random.default_rng(5)
+Y = np.arange(80) % 2
+SCORE = (rng.normal(size=80) + Y).round(1)
+
+
+def bootstrap(curve, method="youden", n_resamples=300, **options):
+    return rw.best_threshold(curve, method, **options).bootstrap(n_resamples=n_resamples, rng=1)
+
+
+def test_matches_the_enumeration_of_every_resample():
+    negatives, positives = [1, 1, 3], [2, 4, 4]
+    chances, spared, absent = Counter(), 0, 0
+    for first, second in itertools.product(itertools.product(range(3), repeat=3), repeat=2):
+        low, high = [negatives[at] for at in first], [positives[at] for at in second]
+        distinct = sorted({*low, *high})
+        cuts = [-math.inf, *((a + b) / 2 for a, b in itertools.pairwise(distinct)), math.inf]
+        merit = [sum(x > at for x in high) - sum(x > at for x in low) for at in cuts]
+        ties = [at for at, value in zip(cuts, merit, strict=True) if value == max(merit)]
+        chosen = ties[(len(ties) - 1) // 2]
+        chances[chosen] += 1 / 729
+        left = [negatives[at] for at in range(3) if at not in first]
+        spared, absent = spared + sum(x <= chosen for x in left), absent + len(left)
+
+    found = bootstrap(rw.roc([0, 0, 0, 1, 1, 1], negatives + positives), n_resamples=4000)
+    shares = {at: count / 4000 for at, count in Counter(found.replicates).items()}
+    assert shares == pytest.approx(dict(chances), abs=0.025)
+    assert found.out_of_bag.specificity == pytest.approx(spared / absent, abs=0.02)
+    assert found.out_of_bag.fp + found.out_of_bag.tn == pytest.approx(absent / 729, abs=0.02)
+
+
+def test_on_noise_the_out_of_bag_index_is_zero_and_the_apparent_one_is_not():
+    found = [bootstrap(rw.roc(Y, rng.normal(size=80)), n_resamples=30) for _ in range(40)]
+    assert np.mean([each.apparent.youden for each in found]) > 0.1
+    assert abs(np.mean([each.out_of_bag.youden for each in found])) < 0.04
+
+
+def test_limits_are_order_statistics_of_the_replicates():
+    found = bootstrap(rw.roc(Y, SCORE), n_resamples=199)
+    ranked = sorted(found.replicates)
+    assert (found.interval.low, found.interval.high) == (ranked[4], ranked[194])
+    assert found.interval.se == pytest.approx(np.std(ranked, ddof=1))
+
+
+def test_infinite_replicates_give_an_infinite_limit_and_no_nan():
+    found = bootstrap(rw.roc(Y, SCORE - Y * 0.7), "cost", cost_fp=1, cost_fn=5).interval
+    assert (found.low, found.se) == (-math.inf, math.inf)
+    assert math.isfinite(found.high)
+
+
+def test_a_table_of_counts_resamples_as_its_rows_do():
+    counts = np.arange(80) % 3
+    short = bootstrap(rw.roc(Y, SCORE, frequency_weights=counts))
+    long = bootstrap(rw.roc(Y.repeat(counts)[::-1], SCORE.repeat(counts)[::-1]))
+    assert short.replicates == long.replicates
+    pd.testing.assert_frame_equal(short.to_frame(), long.to_frame())
+
+
+def test_clusters_stay_whole():
+    copies = rw.roc(Y.repeat(8), SCORE.repeat(8), cluster=np.arange(80).repeat(8))
+    clustered, once = (
+        bootstrap(copies, n_resamples=800),
+        bootstrap(rw.roc(Y, SCORE), n_resamples=800),
+    )
+    assert clustered.interval.se == pytest.approx(once.interval.se, rel=0.15)
+    assert clustered.out_of_bag.youden == pytest.approx(once.out_of_bag.youden, abs=0.025)
+
+
+def test_a_policy_that_reads_the_prevalence_lets_it_vary():
+    found = bootstrap(rw.roc(Y, 1 / (1 + np.exp(-SCORE))), "prevalence", n_resamples=1000)
+    assert found.interval.se == pytest.approx(math.sqrt(0.25 / 80), rel=0.1)
+
+
+def test_lower_scores_and_categories_keep_the_users_terms():
+    assert bootstrap(rw.roc(Y, 100 - SCORE, direction="lower")).low > 98
+    grade = pd.cut(SCORE, [-9, 0, 0.5, 1, 9], labels=list("wxyz"))
+    assert {*bootstrap(rw.roc(Y, grade)).replicates} == set("wxy")
+
+
+def test_replicates_that_miss_a_requirement_are_counted():
+    curve = rw.roc([0, 0, 1, 0, 1, 1, 0, 1], range(8))
+    with pytest.warns(rw.RocwiseWarning, match="of 300 replicates had no threshold"):
+        found = bootstrap(curve, "ppv", at_least=0.95)
+    assert len(found.replicates) == 300 - found.n_failed < 290
+
+
+def test_a_fixed_threshold_is_refused():
+    with pytest.raises(rw.InputError, match="fixed"):
+        bootstrap(rw.roc(Y, SCORE), 0.5)
