@@ -1,0 +1,89 @@
+"""A formula's columns inside a training set, which may lack what the whole table has."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocwise.core.errors import InputError
+from rocwise.models.cases import Cases
+from rocwise.models.design import Design
+from rocwise.models.formula.evaluate import Evaluator
+from rocwise.models.formula.learning import (
+    fix_statistics,
+    learn_offset,
+    learn_variable,
+    without_factor_calls,
+)
+from rocwise.models.formula.summaries import Part, WholeTable
+from rocwise.models.formula.syntax import Name
+from rocwise.models.formula.variables import Factor, Variable
+
+UNSEEN_LEVEL = "a level was absent from training, and was scored as the commonest one"
+TOO_FEW_VALUES = "a term had too few distinct values, and kept the whole table's knots or scale"
+
+
+@dataclass(frozen=True, eq=False)
+class _Gap:
+    """Which of a factor's levels training never saw, and the value that stands in for them."""
+
+    factor: Factor
+    column: str
+    is_unseen: np.typing.NDArray[np.bool_]
+    stand_in: object
+
+
+@dataclass(frozen=True, eq=False)
+class FoldDesign:
+    """A `design` whose knots, scaling and cut-points come from the training cases alone."""
+
+    design: Design
+    remedies: frozenset[str] = frozenset()
+    gaps: tuple[_Gap, ...] = ()
+
+    @classmethod
+    def learn(cls, training: Cases, whole: Design) -> "FoldDesign":
+        """Learn afresh, taking from the `whole` table's design only the names of the levels."""
+        table = WholeTable(Part(training.columns, training.weighting.frequency), whole.kinds)
+        learned, remedies = {}, set()
+        for node, known in zip(training.formula.variables, whole.variables, strict=True):
+            try:
+                if isinstance(known, Factor):
+                    expression = without_factor_calls(fix_statistics(node, table))
+                    variable: Variable = replace(known, expression=expression)
+                else:
+                    variable = learn_variable(node, table)
+                is_alike = len(variable.column_names(True)) == len(known.column_names(True))
+            except InputError:
+                is_alike = False
+            learned[known] = variable if is_alike else known
+            if not is_alike:
+                remedies.add(TOO_FEW_VALUES)
+        terms = tuple(
+            replace(term, parts=tuple((learned[known], keeps) for known, keeps in term.parts))
+            for term in whole.terms
+        )
+        offsets = tuple(learn_offset(node, table) for node in training.formula.offsets)
+        design = replace(whole, terms=terms, offsets=offsets)
+        gaps = _gaps(training, design)
+        return cls(design, frozenset(remedies | ({UNSEEN_LEVEL} if gaps else set())), gaps)
+
+    def readable(self, cases: Cases) -> Cases:
+        """The cases with unseen levels replaced, so that the choice of reference can't matter."""
+        columns = dict(cases.columns)
+        for gap in self.gaps:
+            codes = gap.factor.read(Evaluator(cases.columns, self.design.kinds))
+            values = columns[gap.column]
+            columns[gap.column] = values.mask(gap.is_unseen[codes], gap.stand_in)  # type: ignore[arg-type]
+        return replace(cases, columns=columns)
+
+
+def _gaps(training: Cases, design: Design) -> tuple[_Gap, ...]:
+    gaps, data = [], Evaluator(training.columns, design.kinds)
+    for factor in design.variables:
+        if isinstance(factor, Factor) and isinstance(factor.expression, Name):
+            codes, column = factor.read(data), factor.expression.name
+            counts = np.bincount(codes, training.weighting.weights, len(factor.levels))
+            if not counts.all():
+                commonest = training.columns[column].iloc[int((codes == counts.argmax()).argmax())]
+                gaps.append(_Gap(factor, column, counts == 0, commonest))
+    return tuple(gaps)

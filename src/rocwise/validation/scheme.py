@@ -1,0 +1,253 @@
+"""Which splits a validation makes, and the words that say so."""
+
+import numbers
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from rocwise.core.errors import InputError, check_choice, check_proportion, counted, warn
+from rocwise.core.resampling import check_resamples, generator_of
+from rocwise.core.splits import Part, stratified_folds, stratified_holdout, units_by_class
+from rocwise.core.types import Seed
+from rocwise.models.cases import Cases
+from rocwise.validation.sample import cases_in, cases_outside, n_cases
+
+Method: TypeAlias = Literal["cv", "split", "bootstrap"]
+
+DEFAULT_SEED = 0
+MOST_FITS = 10_000
+# Up to so many cases, so many folds and repeats: the luck of the split fades as samples grow.
+_PLANS = ((2_000, 10, 5), (10_000, 10, 2), (200_000, 10, 1), (np.inf, 5, 1))
+# With fewer, most pairs in a fold would share a cluster, as new cases don't.
+_CLUSTERS_IN_A_FOLD = 4
+_OPTIONS = {
+    "cv": ("n_folds", "n_repeats"),
+    "split": ("test_size",),
+    "bootstrap": ("n_resamples", "n_folds"),
+    "test": (),
+}
+
+_DELONG = (
+    "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. "
+    "Biometrics 44, 837–845."
+)
+_LEDELL = (
+    "LeDell E, Petersen M, van der Laan M (2015). Computationally efficient confidence intervals "
+    "for cross-validated area under the ROC curve estimates. Electronic Journal of Statistics 9, "
+    "1583–1607."
+)
+_NADEAU = (
+    "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
+    "Machine Learning 52, 239–281."
+)
+_HARRELL = (
+    "Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models: issues in developing "
+    "models, evaluating assumptions and adequacy, and measuring and reducing errors. "
+    "Statistics in Medicine 15, 361–387."
+)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What a validation really ran. `method` is "test" for a separate table.
+
+    `folds_limited_by` says why there are fewer folds than were asked for, if there are.
+
+    >>> import rocwise as rw
+    >>> rw.validate("vote ~ age", rw.example("anes96"), n_repeats=2).scheme.label
+    '10-fold cross-validation, repeated 2 times'
+    """
+
+    method: Method | Literal["test"]
+    seed: int
+    is_clustered: bool = False
+    n_folds: int = 1
+    n_repeats: int = 1
+    test_size: float | None = None
+    n_resamples: int | None = None
+    folds_limited_by: str | None = None
+
+    @property
+    def overlap_factor(self) -> float:
+        """How much the overlap of training sets multiplies a variance (Nadeau and Bengio, 2003).
+
+        They turn σ²/K into σ² (1/K + 1/(K − 1)). Repeats see no new cases, so they earn nothing.
+        """
+        return 1.0 if self.n_folds == 1 else 1 + self.n_folds / (self.n_folds - 1)
+
+    @property
+    def label(self) -> str:
+        """The scheme in a few words."""
+        if self.method == "test":
+            return "separate test set"
+        if self.method == "split":
+            return f"{100 * (self.test_size or 0):.3g}% held out"
+        if self.method == "bootstrap":
+            return f"optimism bootstrap, {counted(self.n_resamples or 0, 'resample')}"
+        return self._folds
+
+    @property
+    def description(self) -> str:
+        """Sentences for a paper's methods. They cite the `references`."""
+        if self.method == "test":
+            return (
+                "The model was evaluated on a separate test set, with DeLong's variance for the "
+                "AUC (DeLong et al., 1988)."
+            )
+        whole = ", with clusters kept whole" if self.is_clustered else ""
+        if self.method == "split":
+            units = "clusters" if self.is_clustered else "cases"
+            return (
+                f"A random {100 * (self.test_size or 0):.3g}% of the {units}, stratified by "
+                f"outcome (seed {self.seed}), was held out to evaluate a model fitted to the rest, "
+                "with DeLong's variance for the AUC (DeLong et al., 1988). The final model was "
+                "then fitted to all the cases."
+            )
+        limit = f"; {self.folds_limited_by} limited the folds" if self.folds_limited_by else ""
+        folds = f"stratified {self._folds}{whole} (seed {self.seed}{limit})"
+        variance = (
+            "DeLong's variance within folds (DeLong et al., 1988; LeDell et al., 2015), multiplied "
+            f"by {self.overlap_factor:.3g} for the overlap of training sets "
+            "(Nadeau and Bengio, 2003)"
+        )
+        if self.method == "cv":
+            return (
+                f"Performance was estimated by {folds}, with every step of fitting redone in each "
+                f"training set. The AUC is the mean over folds, and its interval uses {variance}."
+                + " Calibration and classification use the first repeat."
+                * (self.n_repeats > 1)
+            )
+        return (
+            f"Apparent performance was corrected for optimism in {self.n_resamples:,} bootstrap "
+            "resamples, with every step of fitting redone in each (Harrell et al., 1996). "
+            "Because that correction can fall short, intervals were extended to take in those "
+            f"of {folds}, which also gave the calibration and decision curves. The AUC's "
+            f"interval uses {variance}."
+        )
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The publications that `description` cites."""
+        folded = (_LEDELL, _NADEAU) if self.n_folds > 1 else ()
+        return (*[_HARRELL] * (self.method == "bootstrap"), _DELONG, *folded)
+
+    def generator(self, purpose: Literal["folds", "bootstrap", "rows"]) -> np.random.Generator:
+        """A stream of its own for each purpose, so that one's draws never shift another's."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+    @property
+    def _folds(self) -> str:
+        repeats = f", repeated {self.n_repeats:,} times" if self.n_repeats > 1 else ""
+        return f"{self.n_folds}-fold cross-validation{repeats}"
+
+
+def plan(
+    cases: Cases,
+    method: Method | None,
+    *,
+    has_test: bool,
+    rng: Seed,
+    n_folds: int | None,
+    n_repeats: int | None,
+    test_size: float | None,
+    n_resamples: int | None,
+) -> Scheme:
+    """Check the options, and fill in those that depend on the data."""
+    if method is not None:
+        check_choice("method", method, get_args(Method))
+        if has_test:
+            raise InputError("test= and method= are two ways to validate; give only one.")
+    scheme = Scheme(
+        "test" if has_test else method or "cv", _seed(rng), cases.weighting.cluster is not None
+    )
+    _check_options(
+        scheme, n_folds=n_folds, n_repeats=n_repeats, test_size=test_size, n_resamples=n_resamples
+    )
+    if scheme.method == "test":
+        return scheme
+    if scheme.method == "split":
+        share = 0.3 if test_size is None else test_size
+        check_proportion("test_size", share)
+        return replace(scheme, test_size=share)
+
+    folds, repeats = next(plan[1:] for plan in _PLANS if n_cases(cases) <= plan[0])
+    if scheme.method == "bootstrap":
+        scheme = replace(scheme, n_resamples=200 if n_resamples is None else n_resamples)
+        check_resamples(scheme.n_resamples or 0)
+    if n_folds is None and (n_clusters := cases.weighting.n_clusters) is not None:
+        folds = min(folds, max(3, n_clusters // _CLUSTERS_IN_A_FOLD))
+    folds, repeats = (
+        _whole("n_folds", n_folds, folds, 2),
+        _whole("n_repeats", n_repeats, repeats, 1),
+    )
+    most, reason = _rarest(cases)
+    if most < folds:
+        scheme = replace(scheme, folds_limited_by=reason)
+        if n_folds is not None:
+            warn(f"Using {most} folds, not {folds:,}: each needs one of {reason}.")
+    if (n_fits := min(folds, most) * repeats + (scheme.n_resamples or 0)) > MOST_FITS:
+        raise InputError(f"That makes {n_fits:,} fits, and the limit is {MOST_FITS:,}; use fewer.")
+    return replace(scheme, n_folds=min(folds, most), n_repeats=repeats)
+
+
+def draw(scheme: Scheme, cases: Cases) -> tuple[Scheme, list[list[Part]]]:
+    """The held-out parts of each repeat, each with every class, and the scheme they follow."""
+    outcome, weighting, rng = cases.outcome, cases.weighting, scheme.generator("folds")
+    if scheme.test_size is not None:
+        held = stratified_holdout(outcome, weighting, scheme.test_size, rng)
+        _rarest(cases_in(cases, held), "The held-out part has", "raise test_size= or drop method=")
+        _rarest(cases_outside(cases, held), "The training part has", "lower test_size=", 1)
+        return scheme, [[held]]
+    repeats = [
+        stratified_folds(outcome, weighting, scheme.n_folds, rng) for _ in range(scheme.n_repeats)
+    ]
+    held_classes = (np.bincount(outcome[part.rows]) for parts in repeats for part in parts)
+    if all(np.count_nonzero(counts) == len(cases.classes) for counts in held_classes):
+        return scheme, repeats
+    # Only clusters that mix three or more classes can lead here.
+    reason = "the way the classes fall into clusters"
+    if scheme.n_folds == 2:
+        raise InputError(f"No split gives each fold every class, given {reason}; merge rare ones.")
+    return draw(replace(scheme, n_folds=scheme.n_folds - 1, folds_limited_by=reason), cases)
+
+
+def _rarest(
+    cases: Cases,
+    subject: str = "The table has",
+    way_out: str = "validation needs at least two, so gather more or merge classes",
+    fewest: int = 2,
+) -> tuple[int, str]:
+    """The number of cases or clusters of the rarest class, which is refused if too small."""
+    units = np.zeros(len(cases.classes), dtype=np.int64)
+    if cases.n_rows:
+        found = units_by_class(cases.outcome, cases.weighting)
+        units[: len(found)] = found
+    number, label = int(units.min()), cases.classes[units.argmin()]
+    noun = "case" if cases.weighting.cluster is None else "cluster"
+    held = f"{counted(number, noun)} with the outcome {label!r}"
+    if number < fewest:
+        raise InputError(f"{subject} {held}; {way_out}.")
+    return number, f"the {held}"
+
+
+def _check_options(scheme: Scheme, **options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and name not in _OPTIONS[scheme.method]:
+            owner = next(method for method, names in _OPTIONS.items() if name in names)
+            raise InputError(
+                f'{name}= has no part in this validation; it goes with method="{owner}".'
+            )
+
+
+def _whole(name: str, value: int | None, default: int, least: int) -> int:
+    if value is not None and (not isinstance(value, numbers.Integral) or value < least):
+        raise InputError(f"{name}= must be a whole number of {least} or more, not {value!r}.")
+    return default if value is None else int(value)
+
+
+def _seed(rng: Seed) -> int:
+    """A number to report, from which the same splits can be drawn again."""
+    generator = generator_of(rng)
+    return int(rng) if isinstance(rng, numbers.Integral) else int(generator.integers(2**31))
