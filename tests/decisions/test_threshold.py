@@ -51,7 +51,7 @@ def test_t03_ties_are_reported_and_never_averaged():
 
 
 def test_t06_the_cheapest_rule_can_call_everyone_positive():
-    cut = cut_of([1, 0, 0, 1, 0], [1.0, 2, 3, 4, 5], "cost", cost_fp=1, cost_fn=10)
+    cut = cut_of([1, 0, 0, 1, 0], [1.0, 2, 3, 4, 5], "cost", cost_fn=10)
     assert (cut.threshold, cut.confusion.tp, cut.confusion.fp) == (-math.inf, 2, 3)
     assert 5 * cut.expected_cost == pytest.approx(3)
 
@@ -230,7 +230,6 @@ def test_a_rule_is_plain_data():
     [
         ("yuden", {}, "'youden'"),
         (math.nan, {}, "a number or a function"),
-        ("cost", {"cost_fp": 1}, "needs cost_fn="),
         ("cost", {"cost_fp": -1, "cost_fn": 1}, "above zero"),
         ("youden", {"prevalence": 0.1}, "prevalence= has no part"),
         ("sensitivity", {}, "needs at_least="),

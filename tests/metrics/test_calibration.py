@@ -106,9 +106,9 @@ def test_two_distinct_risks_give_the_line_through_both():
 
 
 def test_a_spline_that_would_be_separated_gives_way_to_a_line():
-    y, risk = [0, 0, 1, 0, 1, 1, 0], [0.1, 0.2, 0.2, 0.5, 0.5, 0.7, 0.8]
-    found = rw.calibration(y, risk, frequency_weights=[50, 30, 10, 20, 20, 40, 1])
-    assert found.curve.notna().all(axis=None)
+    y, risk = [0, 1, 1, 0, 1], [0.2, 0.2, 0.5, 0.8, 0.8]
+    found = rw.calibration(y, risk, frequency_weights=[30, 10, 40, 10, 30])
+    assert found.curve_method == "straight line in the logit"
     assert (found.curve["high"] - found.curve["low"]).max() < 0.5
 
 
@@ -144,6 +144,10 @@ def test_any_small_sample_gives_a_result_that_explains_its_gaps():
         assert (frame.isna().any(axis=1) == (frame["note"] != "")).all(), (y, risk, design)
         assert found.curve.notna().all(axis=None)
         assert found.groups.notna().all(axis=None)
+        if not math.isnan(found.intercept.value):
+            weights = design.get("frequency_weights", design.get("sampling_weights"))
+            excess = np.average(y - found.recalibrate(risk, slope=False), weights=weights)
+            assert excess == pytest.approx(0, abs=1e-7)
 
 
 def test_the_gate_applies():

@@ -18,10 +18,10 @@ def test_matches_scikit_learn():
         {"sample_weight": COUNTS},
     )
     assert matrix.classes == ("AA", "Aa", "aa")
-    assert (matrix.to_frame() == metrics.confusion_matrix(ACTUAL, CALLED, **weights)).all(axis=None)
+    assert np.array_equal(matrix.to_frame(), metrics.confusion_matrix(ACTUAL, CALLED, **weights))
     expected = metrics.precision_recall_fscore_support(ACTUAL, CALLED, **weights)
     found = matrix.per_class()["value"].unstack()[["ppv", "sensitivity", "f1"]]
-    assert found.to_numpy().T == pytest.approx(np.array(expected[:3]))
+    assert pytest.approx(np.array(expected[:3])) == found.to_numpy().T
     balanced = metrics.balanced_accuracy_score(ACTUAL, CALLED, **weights)
     assert matrix.balanced_accuracy == pytest.approx(balanced)
 

@@ -19,7 +19,7 @@ from rocwise.decisions.policy import REQUIREMENTS, Merit, Policy
 # An array of shape (4, cuts), whose rows are these.
 Cells: TypeAlias = NumberArray
 TP, FP, FN, TN = range(4)
-# A loss as (numerator, denominator), both of one sign, from two coefficients and the cells.
+# A loss as (numerator, denominator), neither negative, from two coefficients and the cells.
 _Loss: TypeAlias = Callable[[Any, Any, Cells], tuple[Any, Any]]
 
 ROUNDING = 1e-10
@@ -46,8 +46,8 @@ def objective_of(policy: Policy, n_positive: float, n_negative: float) -> Object
     if policy.prevalence is not None:
         prevalence = as_typed(policy.prevalence)
         positive, negative = prevalence * per_positive, (1 - prevalence) * per_negative
-    if policy.cost_fp is not None and policy.cost_fn is not None:
-        costs = as_typed(policy.cost_fp) * negative, as_typed(policy.cost_fn) * positive
+    if policy.method == "cost":
+        costs = as_typed(policy.cost_fp or 1) * negative, as_typed(policy.cost_fn or 1) * positive
         return _Least(_total, _Pair.of(*costs))
     if policy.method in REQUIREMENTS and policy.at_least is not None:
         right, wrong, spared = _REQUIREMENT_CELLS[str(policy.method)]
@@ -107,7 +107,7 @@ class _Least:
             *self.loss(*self.pair.exact, cells[:, near].astype(object))
         )
         below = below.astype(object)
-        leader = 0
+        leader = 0  # cross-multiply against the leader until no ratio is smaller
         while True:
             gap = above * below[leader] - above[leader] * below
             if gap[gap.argmin()] == 0:
@@ -154,7 +154,8 @@ class Requirement:
         spared = cells[self.spared, met]
         fewest = met[spared <= spared.min() * (1 + ROUNDING * (cells.dtype.kind == "f"))]
         other_errors = cells[FN if self.spared == FP else FP, fewest]
-        return fewest[np.array([other_errors.argmin()])]
+        at = int(other_errors.argmin())
+        return np.asarray(fewest[at : at + 1])
 
     def reached(self, cells: Cells) -> FloatArray:
         """The required metric at each cut."""

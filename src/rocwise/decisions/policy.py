@@ -24,7 +24,7 @@ REQUIREMENTS = {
 _OPTIONS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "youden": ((), ()),
     "closest": ((), ()),
-    "cost": (("cost_fp", "cost_fn"), ("prevalence",)),
+    "cost": ((), ("cost_fp", "cost_fn", "prevalence")),
     "f_beta": ((), ("beta", "prevalence")),
     "sensitivity": (("at_least",), ()),
     "specificity": (("at_least",), ()),
@@ -102,7 +102,7 @@ class Policy:
         return {
             "youden": "the largest Youden index",
             "closest": "the point closest to perfect sensitivity and specificity",
-            "f_beta": f"the largest F{_plain(self.beta or 1)} score{there}",
+            "f_beta": f"the largest F{_plain(self.beta)} score{there}",
             "prevalence": "the prevalence",
         }[self.method]
 
@@ -137,5 +137,5 @@ def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and not math.isnan(value)
 
 
-def _plain(number: float | None) -> str:
-    return f"{float(number or 0):.10g}"
+def _plain(option: float | None) -> str:
+    return f"{float(option or 1):.10g}"  # costs and beta are 1 unless given

@@ -111,7 +111,7 @@ def bootstrap_threshold(
         [batch] = rows.tallies(counts)
         absent = _out_of_bag(counts, rows.weighting)
         for positive, negative, weights in zip(batch.positive, batch.negative, absent, strict=True):
-            drawn = np.flatnonzero(positive + negative)
+            drawn = np.flatnonzero(positive + negative > 0)
             tally = Tally(positive[drawn], negative[drawn], scores[drawn], curve.direction)
             if (chosen := _chosen(policy, tally)) is not None:
                 found.append(chosen)

@@ -45,11 +45,11 @@ class Threshold(Result):
     def expected_cost(self) -> float:
         """The apparent cost of errors for each case, if the policy has costs."""
         policy, table = self.policy, self.confusion
-        if policy.cost_fp is None or policy.cost_fn is None:
+        if policy.method != "cost":
             raise InputError('Only a threshold chosen by the method "cost" has an expected cost.')
         share = policy.prevalence or table.prevalence
         missed, alarmed = share * table.false_negative_rate, (1 - share) * table.false_positive_rate
-        return policy.cost_fn * missed + policy.cost_fp * alarmed
+        return (policy.cost_fn or 1) * missed + (policy.cost_fp or 1) * alarmed
 
     def bootstrap(
         self,
@@ -87,8 +87,8 @@ class Threshold(Result):
         sign, table = ">" if self.rule.direction == "higher" else "<", self.confusion
         tied = f", tied with {counted(len(self.ties) - 1, 'other')}" if len(self.ties) > 1 else ""
         return (
-            f"score {sign} {shown(self.threshold)}{tied}, apparent sensitivity {table.sensitivity:.4g} "
-            f"and specificity {table.specificity:.4g}"
+            f"score {sign} {shown(self.threshold)}{tied}, "
+            f"apparent sensitivity {table.sensitivity:.4g} and specificity {table.specificity:.4g}"
         )
 
 
@@ -108,7 +108,7 @@ def best_threshold(
 
     - "youden": the largest sensitivity + specificity − 1.
     - "closest": the nearest point to perfect sensitivity and specificity.
-    - "cost": the least expected cost, given `cost_fp` and `cost_fn`.
+    - "cost": the least expected cost, with `cost_fp` and `cost_fn` (each 1 unless given).
     - "f_beta": the largest F score, with `beta` (1 unless given).
     - "sensitivity" or "npv": the highest specificity where that is `at_least` so much.
     - "specificity" or "ppv": the highest sensitivity where that is `at_least` so much.
