@@ -1,0 +1,55 @@
+"""One measure of every participant, by group and condition."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise.plot.observers import styled_cells
+from rocwise.plot.style import GUIDE, INK, axes_or_new, plain_text
+from rocwise.sdt.groups import FACTORS
+from rocwise.sdt.study import MEASURES, Study
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GOLDEN = 0.6180339887
+
+
+def participants(study: Study, measure: str = "dprime", *, ax: "Axes | None" = None) -> "Axes":
+    """A dot for each participant, beside the mean and its interval; lines join one person's dots.
+
+    >>> import rocwise as rw
+    >>> study = rw.sdt.trials(rw.example("observers"), stimulus="old", response="said_old",
+    ...                       participant="participant", group="group", condition="condition")
+    >>> ax = rw.plot.participants(study, "criterion")
+    """
+    summary, frame = study.summary(measure), study.to_frame()
+    ax = axes_or_new(ax)
+    people = [name for name in ("group", "participant") if name in frame]
+    person = frame.groupby(people, observed=True).ngroup() if people else frame["n_signal"] * 0
+    # An even scatter that is the same on every run, and for a person in every condition.
+    frame["x"] = (person * _GOLDEN + 0.5) % 1 * 0.3 - 0.25
+    for position, (rows, style) in enumerate(styled_cells(frame)):
+        frame.loc[rows.index, "x"] += position
+        ax.scatter(rows["x"] + position, rows[measure], s=20, alpha=0.8, zorder=3, **style)
+    if "condition" in frame:
+        for _, own in frame.groupby(person):
+            ax.plot(own["x"], own[measure], color=GUIDE, linewidth=0.6, alpha=0.4)
+
+    places = np.arange(len(summary))
+    ax.vlines(places + 0.2, summary["low"], summary["high"], color=INK, linewidth=1.6, zorder=4)
+    ax.scatter(places + 0.2, summary["mean"], color=INK, s=36, zorder=4)
+    name, null = MEASURES[measure]
+    if null is not None:
+        ax.axhline(null, color=GUIDE, linewidth=0.8, linestyle=":")
+    is_crowded = len(summary) > 5
+    labels = [
+        [plain_text(row[factor], most=14) for factor in FACTORS if factor in row]
+        + [f"n = {row['n']}"]
+        for row in summary.to_dict("records")
+    ]
+    texts = [(", " if is_crowded else "\n").join(parts) for parts in labels]
+    ax.set_xticks(places, texts, rotation=90 if is_crowded else 0)
+    ax.set(xlim=(-0.6, len(summary) - 0.4), ylabel=name)
+    ax.grid(visible=False, axis="x")
+    return ax

@@ -1,0 +1,42 @@
+"""The page for teaching, where sliders move the whole model at once."""
+
+from rocwise.reporting.blocks import Facts, Section, Widget
+from rocwise.reporting.document import Document
+
+EXERCISES = {
+    "Move only c": "Hits and false alarms rise and fall together and the point slides "
+    "along its curve, but the curve and d′ stay put: a bolder observer is not a better one.",
+    "Set d′ to 0": "With sd at 1, no criterion can separate hits from false alarms, and the "
+    "curve is the diagonal.",
+    "Set sd to 1.5": "Move the criterion again. The d′ computed from H and F now drifts, "
+    "although the observer's evidence hasn't changed; dₐ and the AUC stay still.",
+    "Find the best c": "With sd at 1, most answers are correct when the criterion is where the "
+    "two distributions cross, at β = 1, as long as signal and noise are equally likely.",
+}
+TERMS = {
+    "d′": "How far the signal's mean lies above the noise's, in standard deviations of the noise.",
+    "c": "How far the criterion lies above the point midway between the two means. A positive c "
+    "leans towards no.",
+    "H and F": "The shares of signal trials and of noise trials that are answered yes.",
+    "d′ from H and F": "z(H) − z(F). It equals the true d′ when the signal's sd is 1.",
+    "dₐ": "The distance between the means in units of both spreads: d′ × √(2/(1 + sd²)).",
+    "AUC": "The area under the ROC curve, which is the chance that a signal trial gives more "
+    "evidence than a noise trial.",
+    "β": "The height of the signal's distribution over that of the noise, at the criterion.",
+    "Correct": "The share of right answers, if signal and noise trials are equally common.",
+}
+
+
+def sdt_explorer() -> Document:
+    """One offline page where sliders for d′, c and sd move the distributions, table and ROC curve.
+
+    >>> import rocwise as rw
+    >>> rw.sdt_explorer().save("explore.html")
+    """
+    sections = [
+        Section("The observer", [Widget("explore/model.html", {})]),
+        Section("Things to try", [Facts(EXERCISES)]),
+        Section("Terms", [Facts(TERMS)]),
+    ]
+    subtitle = "Each trial gives some evidence. The observer says yes when it passes a criterion."
+    return Document("Explore signal detection", subtitle, sections, [], {})

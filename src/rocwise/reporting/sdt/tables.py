@@ -1,0 +1,173 @@
+"""The tables of a signal detection study."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import pandas as pd
+
+from rocwise.core.multiplicity import holm
+from rocwise.reporting import wording
+from rocwise.reporting.blocks import Table
+from rocwise.sdt.counts import yes_no
+from rocwise.sdt.detection import COUNTS
+from rocwise.sdt.significance import compare_dprimes
+from rocwise.sdt.study import MEASURES, Study
+from rocwise.sdt.tabulation import KEYS
+
+Shown = dict[str, list[str]]
+
+
+def means(study: Study) -> Table:
+    """Each main measure's mean in each group and condition."""
+    frame = study.summary()
+    labels = _measure_names(frame) | _labels(frame)
+    shown = labels | {"n": _counts(frame["n"])}
+    if frame["n_flagged"].any():
+        shown["Flagged"] = _counts(frame["n_flagged"])
+    shown[f"Mean ({wording.ci_name(study.confidence_level)})"] = _estimates(frame, "mean", "")
+    shown |= {"SD": _fixed(frame["sd"]), "p": _pvalues(frame["pvalue"])}
+    caption = (
+        "Means over participants. p tests each mean against 0 (0.5 for an AUC): that is chance "
+        "for sensitivity, no bias for c, and equal variances for log sd. A positive c leans "
+        "towards no."
+    )
+    return Table("means", caption, frame, shown, len(labels))
+
+
+def contrasts(study: Study) -> Table:
+    """Each main measure's differences between conditions and between groups."""
+    frame, level = study.contrasts(), wording.ci_name(study.confidence_level)
+    rows = frame.to_dict("records")
+    names, sizes = [], []
+    for row in rows:
+        name = f"{row['first']} − {row['second']}"
+        if row["kind"] == "interaction":
+            names.append(f"({name}) × ({row['within']})")
+        else:
+            names.append(name if row["within"] == "" else f"{name}, in {row['within']}")
+        is_paired = row["kind"] == "conditions"
+        sizes.append(
+            f"{row['n_first']:,} paired"
+            if is_paired
+            else f"{row['n_first']:,} + {row['n_second']:,}"
+        )
+    shown = _measure_names(frame) | {"Contrast": names, "n": sizes}
+    shown[f"Difference ({level})"] = _estimates(frame, "difference", "", decimals=3)
+    shown["t (df)"] = [
+        row["flag"] or f"{wording.fixed(row['statistic'], 2)} ({round(row['df'], 1):g})"
+        for row in rows
+    ]
+    is_adjusted = frame["measure"].duplicated().any()
+    shown["Holm p" if is_adjusted else "p"] = _pvalues(frame["pvalue_holm"])
+    shown[f"Cohen's d ({level})"] = _estimates(frame, "effect", "effect_", decimals=2)
+    caption = "Contrasts. A paired one uses only the participants with a value in both conditions."
+    if (frame["kind"] == "interaction").any():
+        caption += " × marks an interaction: how far the conditions' difference differs by group."
+    return Table("contrasts", caption, frame, shown, 2)
+
+
+def own_contrasts(study: Study) -> Table | None:
+    """A lone observer's d′ in each pair of conditions."""
+    usable = study.to_frame().query("flag == ''")
+    if len(usable) < 2:
+        return None
+    counts = {name: usable[name] for name in COUNTS}
+    each = yes_no(**counts, correction=study.correction, design=study.design)
+    rows = []
+    for (one, first), (other, second) in combinations(enumerate(usable["condition"]), 2):
+        test = compare_dprimes(each[one], each[other], confidence_level=study.confidence_level)
+        rows.append(test.to_frame().assign(first=first, second=second))
+    frame = pd.concat(rows, ignore_index=True)
+    frame = frame[["first", "second", "difference", "se", "low", "high", "statistic", "pvalue"]]
+    frame = frame.assign(pvalue_holm=holm(frame["pvalue"]))
+    shown = {
+        "Contrast": [f"{a} − {b}" for a, b in zip(frame["first"], frame["second"], strict=True)],
+        f"Difference ({wording.ci_name(study.confidence_level)})": _estimates(
+            frame, "difference", ""
+        ),
+        "z": _fixed(frame["statistic"], 2),
+        "Holm p" if len(frame) > 1 else "p": _pvalues(frame["pvalue_holm"]),
+    }
+    return Table("contrasts", "This observer's differences in d′.", frame, shown)
+
+
+def answers(study: Study) -> Table:
+    """Each participant's yes/no measures."""
+    frame, level = study.to_frame(), wording.ci_name(study.confidence_level)
+    labels = _labels(frame)
+    shown = labels | {
+        "Hits": _shares(frame["hits"], frame["n_signal"]),
+        "False alarms": _shares(frame["false_alarms"], frame["n_noise"]),
+        f"d′ ({level})": _estimates(frame, "dprime", "dprime_", decimals=2),
+        f"c ({level})": _estimates(frame, "criterion", "criterion_", decimals=2),
+        "β": _fixed(frame["beta"], 2),
+        "A′": _fixed(frame["a_prime"]),
+        "B″": _fixed(frame["b_double_prime"], 2),
+    }
+    if study.n_flagged:
+        shown["Not estimated"] = frame["flag"].tolist()
+    return Table("participants", "Yes/no measures.", frame, shown, len(labels))
+
+
+def ratings(study: Study) -> Table:
+    """Each participant's rating fit."""
+    frame, level = study.to_frame(), wording.ci_name(study.confidence_level)
+    labels = _labels(frame)
+    shown = labels | {"Empirical AUC": _fixed(frame["empirical_auc"])}
+    shown["Fitted AUC"] = _fixed(frame["auc"])
+    shown[f"dₐ ({level})"] = _estimates(frame, "d_a", "d_a_", decimals=2)
+    if study.variance == "unequal":
+        shown[f"sd ({level})"] = _estimates(frame, "sd", "sd_", decimals=2)
+        shown["p, sd = 1"] = _pvalues(frame["equal_variance_pvalue"])
+    shown["p, fit"] = _pvalues(frame["g2_pvalue"])
+    if study.n_unidentified:
+        shown["Not identified"] = frame["rating_flag"].tolist()
+    caption = (
+        "Rating fits. A small p for the fit (G²) speaks against the normal model; the test is "
+        "rough where counts are small, and absent where the model fits exactly."
+    )
+    kept = (
+        frame if "dprime" not in frame else frame.drop(columns=frame.loc[:, "hits":"flag"].columns)
+    )
+    return Table("ratings", caption, kept, shown, len(labels))
+
+
+def brief(table: Table) -> Table:
+    """A table cut down to suit a terminal: fewer columns and, if it is long, two measures."""
+    minor = ("SD", "t (df)", "Cohen's d", "β", "A′", "B″", "Fitted AUC", "p, ")
+    shown = {name: cells for name, cells in table.shown.items() if not name.startswith(minor)}
+    if "Measure" in shown and len(table.rows) > 10:
+        n_kept = table.frame["measure"].isin(table.frame["measure"].unique()[:2]).sum()
+        shown = {name: cells[:n_kept] for name, cells in shown.items()}
+    if "Contrast" in shown:
+        shown.pop("n", None)
+    return replace(table, shown=shown)
+
+
+def _labels(frame: pd.DataFrame) -> Shown:
+    return {name.capitalize(): [*map(str, frame[name])] for name in KEYS if name in frame}
+
+
+def _measure_names(frame: pd.DataFrame) -> Shown:
+    return {"Measure": [MEASURES[name][0] for name in frame["measure"]]}
+
+
+def _estimates(frame: pd.DataFrame, name: str, prefix: str, decimals: int = 3) -> list[str]:
+    columns = frame[[name, f"{prefix}low", f"{prefix}high"]].to_numpy(dtype=float)
+    return [wording.with_span(value, low, high, decimals) for value, low, high in columns]
+
+
+def _fixed(values: pd.Series, decimals: int = 3) -> list[str]:
+    return [wording.fixed(value, decimals) for value in values]
+
+
+def _counts(values: pd.Series) -> list[str]:
+    return [*map(wording.count, values)]
+
+
+def _pvalues(values: pd.Series) -> list[str]:
+    return [*map(wording.pvalue, values)]
+
+
+def _shares(parts: pd.Series, totals: pd.Series) -> list[str]:
+    return [f"{part:,}/{total:,}" for part, total in zip(parts, totals, strict=True)]
