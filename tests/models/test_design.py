@@ -188,6 +188,15 @@ def test_new_data_are_checked(columns, message):
         matrix(design, **good | columns)
 
 
+def test_yes_and_no_match_in_another_case_but_genotypes_do_not():
+    table = {"y": [0, 1], "g": ["no", "yes"], "h": ["yes", "no"], "k": ["Aa", "AA"]}
+    design, _ = learn(
+        'y ~ g + I(h != "yes") + I(k == "AA") + I(g == h | y0)', table | {"y0": [0, 1]}
+    )
+    new = matrix(design, g=["YES", "No"], h=["YES", "NO"], k=["aa", "AA"], y0=0)
+    assert new.tolist() == [[1, 1, 0, 0, 1], [1, 0, 1, 1, 0]]
+
+
 def test_codes_are_not_compared_with_the_words_they_stand_for():
     for term in ('I(g == "male")', 'I(g %in% c("male", "boy"))'):
         design, _ = learn(f"y ~ {term}", {"y": [0, 1], "g": ["female", "male"]})

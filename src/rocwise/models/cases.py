@@ -91,10 +91,12 @@ def model_cases(
     sampling_weights: Column | None = None,
     cluster: Column | None = None,
     also_complete: Iterable[str] = (),
+    as_labels: Iterable[str] = (),
 ) -> Cases:
     """The complete cases of a formula's columns, and of any in `also_complete`.
 
-    All are kept in `columns` under the table's own names, however they were typed.
+    All are kept in `columns` under the table's own names, however they were typed. Those named in
+    `as_labels`, such as subgroups, may mix numbers with text.
 
     >>> table = {"dead": [1, 3], "n": [4, 3], "dose": [1.0, 2.0]}
     >>> cases = model_cases("cbind(dead, n - dead) ~ dose", table)
@@ -106,10 +108,11 @@ def model_cases(
         reserved = _columns_among([frequency_weights, sampling_weights, cluster], frame)
         formula = parse_formula(formula, frame.columns, reserved=reserved)
     extra = table_spellings(also_complete, frame.columns)
+    labels_by_role = table_spellings(as_labels, frame.columns).values()
     rows = admit_table(
         frame,
         dict.fromkeys([*formula.columns, *extra.values()]),
-        as_labels=formula.label_columns,
+        as_labels={*formula.label_columns, formula.outcome_name, *labels_by_role},
         frequency_weights=frequency_weights,
         sampling_weights=sampling_weights,
         cluster=cluster,

@@ -14,7 +14,7 @@ import pandas as pd
 from rocwise.core.errors import InputError
 from rocwise.core.types import BoolArray, FloatArray, Label, NumberArray
 from rocwise.core.values import as_numbers
-from rocwise.models.formula.kinds import Kinds, constants, kind_of, operands_of
+from rocwise.models.formula.kinds import Kinds, as_membership, compares_labels, kind_of, operands_of
 from rocwise.models.formula.levels import Labels, as_labels, level_name
 from rocwise.models.formula.syntax import Call, Constant, Name, Node, names_in, render
 
@@ -124,20 +124,18 @@ class Evaluator:
                 return self.numbers(node).astype(np.float64, copy=False)
             case Constant(value):
                 return np.array(value, dtype=np.float64)
-            case Call("%in%", (left, right)):
-                labels, wanted = self.labels(left), constants(right)
-                _check_comparable(node, labels.levels, wanted)
-                return (labels.positions_in(wanted) >= 0).astype(np.float64)
-            case Call("==" | "!=" as operator, (left, right)) if "label" in (
-                kind_of(left, self.kinds),
-                kind_of(right, self.kinds),
-            ):
-                first, second = self.labels(left), self.labels(right)
-                _check_comparable(node, first.levels, second.levels)
-                levels = dict.fromkeys(map(level_name, first.levels))
-                is_same = first.positions_in(levels) == second.positions_in(levels)
-                return np.asarray(is_same == (operator == "=="), dtype=np.float64)
         assert isinstance(node, Call)
+        if membership := as_membership(node, self.kinds):
+            labels, wanted = self.labels(membership[0]), membership[1]
+            _check_comparable(node, labels.levels, wanted)
+            is_among = labels.positions_in(wanted) >= 0
+            return np.asarray(is_among != (node.function == "!="), dtype=np.float64)
+        if node.function in ("==", "!=") and compares_labels(node, self.kinds):
+            first, second = map(self.labels, node.arguments)
+            _check_comparable(node, first.levels, second.levels)
+            levels = [*map(level_name, first.levels + second.levels)]
+            is_same = first.positions_in(levels) == second.positions_in(levels)
+            return np.asarray(is_same != (node.function == "!="), dtype=np.float64)
         operands = [self._compute(operand) for operand in operands_of(node)]
         result = _OPERATIONS[node.function, len(operands)](*operands)
         return np.where(np.isinf(result), np.nan, result)

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import pandas as pd
 
 from rocwise.core.errors import InputError
+from rocwise.core.types import Label
 from rocwise.models.formula.functions import BASES, FACTORS, OPERATORS, arguments_of
 from rocwise.models.formula.syntax import COMPARISONS, Call, Constant, Name, Node, render, title
 
@@ -75,7 +76,22 @@ def operands_of(call: Call) -> tuple[Node, ...]:
     return call.arguments if call.function in OPERATORS else tuple(arguments_of(call).values())
 
 
-def constants(node: Node) -> list[float | str | bool]:
+def compares_labels(call: Call, kinds: Kinds) -> bool:
+    """Whether a comparison has labels on either side."""
+    return any(kind_of(operand, kinds) == "label" for operand in call.arguments)
+
+
+def as_membership(call: Call, kinds: Kinds) -> tuple[Node, list[Label]] | None:
+    """What is looked up, and among which labels, in ``g %in% c(…)``, ``g == "a"`` or ``g != 1``."""
+    match call:
+        case Call("%in%", (left, right)):
+            return left, constants(right)
+        case Call("==" | "!=", (other, Constant(label)) | (Constant(label), other)):
+            return (other, [label]) if compares_labels(call, kinds) else None
+    return None
+
+
+def constants(node: Node) -> list[Label]:
     """The values of ``3``, ``"a"``, ``c(-1, 2.5)`` or ``1:4``."""
     match node:
         case Constant(value):

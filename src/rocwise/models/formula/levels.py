@@ -1,7 +1,7 @@
 """The levels of a factor: what identifies one, and the order they stand in."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.errors import InputError
+from rocwise.core.labels import EVIDENT_WORDS
 from rocwise.core.types import Label, NumberArray
 
 # Unicode's default collation, which R follows in the usual locales: these, digits, then letters.
@@ -30,9 +31,13 @@ class Labels:
     codes: NumberArray
     levels: list[Label]
 
-    def positions_in(self, levels: Iterable[Label]) -> NumberArray:
+    def positions_in(self, levels: Sequence[Label]) -> NumberArray:
         """Each row's position among other levels, or -1 where it isn't one of them."""
-        position = {level_name(level): index for index, level in enumerate(levels)}
+        position = {
+            level_name(spelling): index
+            for index, accepted in enumerate(spellings(levels))
+            for spelling in accepted
+        }
         table = [position.get(level_name(level), -1) for level in self.levels]
         return np.array(table, dtype=np.int32)[self.codes]
 
@@ -51,6 +56,21 @@ def level_name(level: Label) -> str:
     return str(level)
 
 
+def spellings(levels: Sequence[Label]) -> list[list[Label]]:
+    """The ways each level may be written. Files differ in the case of words such as yes and no.
+
+    >>> spellings(["yes", "Aa", "no", "NO"])
+    [['yes', 'Yes', 'YES'], ['Aa'], ['no', 'No'], ['NO']]
+    """
+    taken, accepted = set(levels), []
+    for level in levels:
+        word = level.lower() if isinstance(level, str) else ""
+        cases = dict.fromkeys([word, word.title(), word.upper()] if word in EVIDENT_WORDS else [])
+        accepted.append([level, *(case for case in cases if case not in taken)])
+        taken.update(cases)
+    return accepted
+
+
 def as_labels(values: pd.Series | NumberArray) -> Labels:
     """Code complete values; categories keep their order, and anything else has none yet."""
     if isinstance(values, pd.Series) and isinstance(values.dtype, pd.CategoricalDtype):
@@ -65,19 +85,22 @@ def sort_levels(levels: Iterable[Label]) -> list[Label]:
     >>> sort_levels(["Treated", "control", "élan", "Control", "10+", "<5"])
     ['<5', '10+', 'control', 'Control', 'élan', 'Treated']
     """
-    distinct = {level_name(level): level for level in levels}
-    if any(isinstance(level, str) for level in distinct.values()):
-        return [distinct[name] for name in sorted(distinct, key=_collation_key)]
-    return sorted(distinct.values())
+    distinct = _distinct(levels)
+    if any(isinstance(level, str) for level in distinct):
+        return sorted(distinct, key=lambda level: _collation_key(level_name(level)))
+    return sorted(distinct)
 
 
 def as_categories(values: pd.Series) -> pd.Series:
-    """A complete column of text as sorted categories, so that subsets of it are cheap to read."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return values
-    labels = as_labels(values)
-    categories = labels.to_categories(sort_levels(labels.levels))
+    """Complete labels as categories, sorted unless they have an order, so subsets are cheap."""
+    labels, is_declared = as_labels(values), isinstance(values.dtype, pd.CategoricalDtype)
+    levels = _distinct(labels.levels) if is_declared else sort_levels(labels.levels)
+    categories = labels.to_categories(levels)
     return pd.Series(categories, index=values.index, name=values.name)
+
+
+def _distinct(levels: Iterable[Label]) -> list[Label]:
+    return list({level_name(level): level for level in levels}.values())
 
 
 def _plain(level: object) -> Label:

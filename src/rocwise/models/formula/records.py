@@ -51,6 +51,8 @@ def read_variable(record: Mapping[str, Any], kinds: Kinds) -> Variable:
 
 def read_expression(text: str, kinds: Kinds, *, numeric: bool) -> Node:
     """An expression in known columns, with nothing left to learn."""
+    if not isinstance(text, str):
+        raise TypeError("an expression isn't text")
     node = parse_expression(text)
     check_calls(node)
     calls = {part.function for part in walk(node) if isinstance(part, Call)}

@@ -1,0 +1,61 @@
+"""``rocwise predict``."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from rocwise.cli.options import InputFile, Reading, show
+
+
+def predict(
+    model: Path,
+    file: InputFile | None = None,
+    /,
+    *,
+    out: Path | None = None,
+    sql: Path | None = None,
+    sql_table: str = "data",
+    json: bool = False,
+    reading: Reading = Reading(),
+) -> None:
+    """Score a file with a saved model, and apply the rule that was saved with it.
+
+    Every row is kept, in its order. A row with a missing predictor is left empty.
+
+    Example: `rocwise predict model.json patients.csv --out scored.csv`
+
+    Parameters
+    ----------
+    model
+        A file from `rocwise report --save-model` or `rw.save`.
+    file
+        The rows to score, or - for standard input.
+    out
+        Write the rows with their probability and decision to this CSV file.
+    sql
+        Write the model as an SQL query to this file.
+    sql_table
+        The table that the query scores.
+    json
+        Print only JSON; without --out, it holds the predictions too.
+    """
+    from rocwise.core.errors import InputError
+    from rocwise.core.output import check_outputs, write_csv, write_text
+    from rocwise.reporting.scoring import scoring_report
+    from rocwise.storage.files import load_with_rule
+    from rocwise.storage.scoring import score_file
+    from rocwise.storage.sql import to_sql
+
+    if file is None and (out or not sql):
+        raise InputError("Name a file to score after the model, or ask only for --sql query.sql.")
+    if file is not None and not (out or json):
+        raise InputError("Say where the predictions go, with --out scored.csv or --json.")
+    check_outputs([out, sql], [model, file])
+    fitted, rule = load_with_rule(model)
+    query = to_sql(fitted, rule=rule, table=sql_table) if sql else ""
+    scored = None if file is None else score_file(fitted, rule, file, **asdict(reading))
+    if out and scored:
+        write_csv(out, scored.table)
+    if sql:
+        write_text(sql, f"{query};\n")
+    report = scoring_report(fitted, rule, scored, with_predictions=out is None)
+    show(report, json=json, written=[out, sql])

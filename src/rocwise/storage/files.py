@@ -1,0 +1,115 @@
+"""Model files: versioned JSON that holds no rows and runs no code."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from rocwise.core.errors import InputError
+from rocwise.core.output import write_text
+from rocwise.decisions.rule import Rule
+from rocwise.storage.checks import check_model_and_rule
+from rocwise.storage.records import Model, model_record, read_model, read_rule, rule_record
+
+FORMAT = "rocwise model"
+VERSION = 1
+
+
+def save(model: Model, path: str | os.PathLike[str], *, rule: Rule | None = None) -> None:
+    """Write a model, and the decision `rule` for its probabilities, to a JSON file.
+
+    The file holds estimates, levels and knots, but no rows. It is written whole or not at all.
+
+    >>> import rocwise as rw
+    >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+    >>> rw.save(model, "model.json", rule=rw.Rule(0.3))
+    """
+    check_model_and_rule(model, rule)
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "rule": None if rule is None else rule_record(rule),
+        "model": model_record(model),
+    }
+    try:
+        text = _laid_out(content | {"sha256": _checksum(content)})
+    except ValueError:
+        raise InputError("A level or an estimate isn't finite, so it can't be saved.") from None
+    write_text(path, text + "\n")
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a saved model, which predicts exactly as it did and keeps its Wald inference.
+
+    >>> import rocwise as rw
+    >>> rw.save(rw.glm("malignant ~ texture", rw.example("wisconsin")), "model.json")
+    >>> rw.load("model.json").predict({"texture": [15, 25]}).round(3).tolist()
+    [0.167, 0.677]
+    """
+    return load_with_rule(path)[0]
+
+
+def load_rule(path: str | os.PathLike[str]) -> Rule | None:
+    """Read the rule that was saved with a model, if there is one.
+
+    >>> import rocwise as rw
+    >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+    >>> rw.save(model, "model.json", rule=rw.Rule(0.3))
+    >>> rw.load_rule("model.json").threshold
+    0.3
+    """
+    return load_with_rule(path)[1]
+
+
+def load_with_rule(path: str | os.PathLike[str]) -> tuple[Model, Rule | None]:
+    """Both parts of a model file."""
+    content = _read_content(path)
+    try:
+        if content.pop("sha256") != _checksum(content):
+            raise ValueError("its checksum doesn't match")
+        model = read_model(content["model"])
+        rule = None if content["rule"] is None else read_rule(content["rule"])
+        check_model_and_rule(model, rule)
+    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
+        fault = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{path} was damaged or edited after it was saved ({fault.rstrip('.')}); "
+            "copy it again, or save the model again."
+        ) from None
+    return model, rule
+
+
+def _read_content(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"The model file {path} can't be read: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{path} isn't a saved model, or is cut short or damaged: it isn't valid JSON."
+        ) from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{path} isn't a saved model; rw.save and --save-model write those.")
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise InputError(
+            f"{path} is a model file of version {version}, newer than the version {VERSION} "
+            "that this rocwise reads; upgrade rocwise."
+        )
+    return content
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """Of the values, so that changed line endings or indentation do no harm."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True, allow_nan=False).encode()).hexdigest()
+
+
+def _laid_out(value: Any, margin: str = "\n") -> str:
+    """Indented JSON, with each list of plain values on one line."""
+    inner = margin + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{_laid_out(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
+        return f"{{{inner}{(',' + inner).join(lines)}{margin}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        return f"[{inner}{(',' + inner).join(_laid_out(item, inner) for item in value)}{margin}]"
+    return json.dumps(value, ensure_ascii=False)

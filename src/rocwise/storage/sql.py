@@ -1,0 +1,129 @@
+"""A model and its rule as a SELECT statement."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from rocwise.core.errors import InputError
+from rocwise.decisions.rule import Rule
+from rocwise.models.formula.levels import level_name
+from rocwise.models.glm import Glm
+from rocwise.models.multinomial import MultinomialModel
+from rocwise.storage.checks import check_model_and_rule
+from rocwise.storage.names import DECISION, probability_names, unused_names
+from rocwise.storage.records import Model
+from rocwise.storage.sql_design import SOURCE, linear_predictor
+from rocwise.storage.sql_text import chain, identifier, literal, polynomial, real
+
+_SCORED = "scored"
+# The normal tail, divided by exp(−z²/2), is nearly a polynomial in (|z| − pivot) / (|z| + pivot).
+_NORMAL_PIVOT = 4.0
+_NORMAL_DEGREE = 20
+
+
+def to_sql(model: Model, *, rule: Rule | None = None, table: str | Sequence[str] = "data") -> str:
+    """A query that gives each row of `table` its probability and, given a `rule`, its decision.
+
+    A multinomial model gives a probability for each class, and decides on the most probable. Rows
+    with a missing value or an unseen level get NULL. `table` is a name or (schema, name).
+
+    >>> import sqlite3, rocwise as rw
+    >>> model = rw.glm("malignant ~ texture", rw.example("wisconsin"))
+    >>> query = rw.to_sql(model, rule=rw.Rule(0.5), table="scans")
+    >>> database = sqlite3.connect(":memory:")
+    >>> _ = database.execute("CREATE TABLE scans AS SELECT 25 AS texture")
+    >>> database.execute(f"SELECT round(probability, 3), decision FROM ({query})").fetchall()
+    [(0.677, 1)]
+    >>> database.close()
+    """
+    check_model_and_rule(model, rule)
+    path = [table] if isinstance(table, str) else list(table)
+    if not path or not all(path):
+        raise InputError("The table to score needs a name.")
+    suffixes = [""]
+    if isinstance(model, MultinomialModel):
+        suffixes = [f"_{level_name(model.classes[code])}" for code in model.likelihood.modelled]
+    wanted = [f"linear_predictor{suffix}" for suffix in suffixes]
+    wanted += [*probability_names(model), DECISION]
+    names = [identifier(name) for name in unused_names(wanted, model.design.columns)]
+    inner, outer = names[: len(suffixes)], names[len(suffixes) :]
+
+    predictors = [f"{_SCORED}.{name}" for name in inner]
+    if isinstance(model, Glm):
+        results = _binary(model, predictors[0], rule)
+    else:
+        results = _multinomial(model, predictors)
+    is_finite = " AND ".join(f"ABS({predictor}) < 1e308" for predictor in predictors)
+    selected = [
+        f"  CASE WHEN {is_finite} THEN {result} END AS {name}"
+        for result, name in zip(results, outer, strict=False)
+    ]
+    equations = [
+        f"    {linear_predictor(model.design, row, model.basis.centre, model.intercept_shift)}"
+        f" AS {name}"
+        for row, name in zip(model.centred_coefficients, inner, strict=True)
+    ]
+    # The predictors come first: of two columns with one name, SQLite takes the first.
+    return "\n".join(
+        [
+            ",\n".join([f"SELECT\n  {_SCORED}.*", *selected]),
+            "FROM (\n  SELECT",
+            ",\n".join([*equations, f"    {SOURCE}.*"]),
+            f"  FROM {'.'.join(map(identifier, path))} AS {SOURCE}",
+            f") AS {_SCORED}",
+        ]
+    )
+
+
+def _binary(model: Glm, predictor: str, rule: Rule | None) -> list[str]:
+    probability = _probability(model.link, predictor)
+    if rule is None:
+        return [probability]
+    negative, positive = map(literal, model.classes)
+    if math.isinf(rule.threshold):
+        return [probability, positive if rule.calls(np.zeros(1))[0] else negative]
+    test = f"{probability} {'>' if rule.direction == 'higher' else '<'} {real(rule.threshold)}"
+    return [probability, f"CASE WHEN {test} THEN {positive} ELSE {negative} END"]
+
+
+def _multinomial(model: MultinomialModel, predictors: list[str]) -> list[str]:
+    values = [*predictors]
+    values.insert(model.likelihood.reference, real(0))
+    probabilities, choices = [], []
+    for code, (label, own) in enumerate(zip(model.classes, values, strict=True)):
+        rivals = [value for other, value in enumerate(values) if other != code]
+        odds = chain([_exp(f"{rival} - {own}") for rival in rivals], " + ")
+        probabilities.append(f"1 / (1 + {odds})")
+        if later := values[code + 1 :]:
+            is_best = " AND ".join(f"{own} >= {rival}" for rival in later)
+            choices.append(f"WHEN {is_best} THEN {literal(label)}")
+    return [*probabilities, f"CASE {' '.join(choices)} ELSE {literal(model.classes[-1])} END"]
+
+
+def _probability(link: str, x: str) -> str:
+    if link == "logit":
+        return f"1 / (1 + {_exp(f'-{x}')})"
+    if link == "cloglog":  # SQL has no expm1, and 1 − exp(−r) loses the digits of a small rate r
+        rate = _exp(x)
+        return f"CASE WHEN {x} < -12 THEN {rate} * (1 - {rate} / 2) ELSE 1 - {_exp(f'-{rate}')} END"
+    return _normal_probability(x) if link == "probit" else x
+
+
+def _normal_probability(x: str) -> str:
+    """SQL has no normal distribution, so its tail is interpolated at Chebyshev points."""
+
+    points = np.polynomial.chebyshev.chebpts1(_NORMAL_DEGREE + 1)
+    sizes = _NORMAL_PIVOT * (1 + points) / (1 - points)
+    heights = special.erfcx(sizes / math.sqrt(2)) / 2 * (sizes + _NORMAL_PIVOT)
+    powers = np.linalg.solve(np.vander(points, increasing=True), heights).tolist()
+    beyond = f"(ABS({x}) + {real(_NORMAL_PIVOT)})"
+    u = f"(1 - {real(2 * _NORMAL_PIVOT)} / {beyond})"
+    tail = f"{_exp(f'-{x} * {x} / 2')} * {polynomial(powers, u)} / {beyond}"
+    return f"CASE WHEN {x} = 0 THEN 0.5 ELSE ABS(CASE WHEN {x} > 0 THEN 1 ELSE 0 END - {tail}) END"
+
+
+def _exp(x: str) -> str:
+    """Some databases raise an error where EXP would overflow or underflow."""
+    return f"CASE WHEN {x} < -700 THEN 0 WHEN {x} > 700 THEN 1e304 ELSE EXP({x}) END"

@@ -1,0 +1,179 @@
+"""A design and its coefficients as an SQL expression, NULL where predict has no answer."""
+
+import numpy as np
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import FloatArray, Label
+from rocwise.models.design import Design
+from rocwise.models.formula.basis import Basis
+from rocwise.models.formula.kinds import Kinds, as_membership, compares_labels, operands_of
+from rocwise.models.formula.levels import spellings
+from rocwise.models.formula.syntax import COMPARISONS, Call, Constant, Name, Node
+from rocwise.models.formula.variables import Curve, Factor, Variable
+from rocwise.storage.sql_text import chain, identifier, literal, polynomial, real
+
+SOURCE = "source"
+MOST_CHARACTERS = 5_000_000
+# A column with an effect this large, such as a timestamp, stays centred so as to keep its digits.
+_LARGE_EFFECT = 1e3
+
+_OPERATIONS = {
+    **{(same, 1): "{0}" for same in ("(", "I", "+", "as.numeric")},
+    **{(operator, 2): f"({{0}} {operator} {{1}})" for operator in "+-*"},
+    ("-", 1): "(-{0})",
+    ("/", 2): "({0} / NULLIF({1}, 0))",
+    ("^", 2): "POWER({0}, {1})",
+    ("log", 1): "LN({0})",
+    ("log", 2): "(LN({0}) / NULLIF(LN({1}), 0))",
+    ("log2", 1): "(LN({0}) / LN(2e0))",
+    ("log10", 1): "(LN({0}) / LN(10e0))",
+    ("log1p", 1): "LN(1 + {0})",
+    ("sqrt", 1): "SQRT({0})",
+    ("exp", 1): "EXP({0})",
+    ("abs", 1): "ABS({0})",
+    ("pmin", 2): "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
+    ("pmax", 2): "CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END",
+    ("ifelse", 3): "CASE CAST({0} <> 0 AS INTEGER) WHEN 1 THEN {1} WHEN 0 THEN {2} END",
+}
+_TESTS = {
+    **{operator: f"{{0}} {operator} {{1}}" for operator in COMPARISONS},
+    "==": "{0} = {1}",
+    "!=": "{0} <> {1}",
+    "!": "{0} = 0",
+    "&": "{0} <> 0 AND {1} <> 0",
+    "|": "{0} <> 0 OR {1} <> 0",
+}
+
+
+def linear_predictor(
+    design: Design, coefficients: FloatArray, centre: FloatArray, shift: float
+) -> str:
+    """``shift + coefficients @ (columns - centre)``, for a row of the table called `SOURCE`."""
+    kinds, parts, at_centre = design.kinds, [], coefficients * centre
+    for term in design.terms:
+        (first, _), *others = term.parts
+        position = term.columns.start
+        if type(first) is Variable and not others and abs(at_centre[position]) > _LARGE_EFFECT:
+            centred = f"({_number(first.expression, kinds)} - {real(centre[position])})"
+            parts.append(f"{real(coefficients[position])} * {centred}")
+            at_centre[position] = 0
+            continue
+        shape = [len(variable.column_names(keeps)) for variable, keeps in term.parts]
+        # A reference level counts zero times the rest of the term, so that a NULL there spreads.
+        padding = [(int(isinstance(part, Factor) and not keeps), 0) for part, keeps in term.parts]
+        cells = np.pad(coefficients[term.columns].reshape(shape, order="F"), padding)
+        parts.append(_term([variable for variable, _ in term.parts], cells, kinds))
+    parts += [_number(offset, kinds) for offset in design.offsets]
+    constant = shift + coefficients[0] * design.has_intercept - at_centre.sum()
+    total = chain([real(constant), *parts], "\n      + ")
+    if not kinds:
+        return total
+    is_usable = chain([_is_usable(name, kinds) for name in kinds], "\n      AND ")
+    return f"CASE WHEN {is_usable}\n    THEN {total}\n    END"
+
+
+def _column(name: str) -> str:
+    # Unqualified, SQLite would read a misspelt name in double quotes as text.
+    return f"{SOURCE}.{identifier(name)}"
+
+
+def _is_usable(name: str, kinds: Kinds) -> str:
+    column = _column(name)
+    if kinds[name] == "label":
+        return f"{column} IS NOT NULL"
+    if kinds[name] == "logical":
+        return f"{column} IN (1 = 1, 1 = 0)"  # in SQLite, a column called "true" hides TRUE
+    # SQLite casts '' and 'NA' to 0.
+    return f"({column} = CAST({column} AS DOUBLE PRECISION) OR {column} = CAST({column} AS BIGINT))"
+
+
+def _term(variables: list[Variable], cells: FloatArray, kinds: Kinds) -> str:
+    """The sum of a term's columns times `cells`, which has an axis for each variable."""
+    if not variables:
+        return real(float(cells))
+    first, *others = variables
+    if isinstance(first, Curve) and not others:
+        return _curve(first.basis, cells, _number(first.expression, kinds))
+    inner = [_term(others, row, kinds) for row in cells]
+    if isinstance(first, Factor):
+        label = _value(first.expression, kinds)
+        whens = [
+            f"WHEN {_is_among(label, accepted)} THEN {value}"
+            for accepted, value in zip(spellings(first.levels), inner, strict=True)
+        ]
+        return _within_limit(f"CASE {' '.join(whens)} END")
+    x = _number(first.expression, kinds)
+    if not isinstance(first, Curve):
+        return f"{inner[0]} * {x}"
+    columns = [_curve(first.basis, unit, x) for unit in np.eye(len(cells))]
+    products = [f"{value} * {column}" for value, column in zip(inner, columns, strict=True)]
+    return _within_limit(f"({chain(products, ' + ')})")
+
+
+def _curve(basis: Basis, coefficients: FloatArray, x: str) -> str:
+    pieces = [
+        polynomial(
+            np.trim_zeros(powers, "b") if powers[1:].any() else powers[:2],
+            f"(({x} - {real(origin)}) / {real(basis.unit)})",
+        )
+        for powers, origin in zip(basis.coefficients.T @ coefficients, basis.origins, strict=True)
+    ]
+    if not len(basis.breaks):
+        return _within_limit(pieces[0])
+    whens = [
+        f"\n        WHEN {x} < {real(end)} THEN {piece}"
+        for end, piece in zip(basis.breaks, pieces, strict=False)
+    ]
+    return _within_limit(f"CASE{''.join(whens)}\n        ELSE {pieces[-1]} END")
+
+
+def _value(node: Node, kinds: Kinds) -> str:
+    """A label as it is stored, or else a number."""
+    match node:
+        case Call("(" | "I"):
+            return _value(operands_of(node)[0], kinds)
+        case Constant(value):
+            return literal(value)
+        case Name(name) if kinds[name] == "label":
+            return _column(name)
+    return _number(node, kinds)
+
+
+def _number(node: Node, kinds: Kinds) -> str:
+    match node:
+        case Constant(value):
+            return real(float(value))
+        case Name(name) if kinds[name] == "logical":
+            return _indicator(_column(name))
+        case Name(name):
+            return f"CAST({_column(name)} AS DOUBLE PRECISION)"
+    assert isinstance(node, Call)
+    if membership := as_membership(node, kinds):
+        accepted = [spelling for ways in spellings(membership[1]) for spelling in ways]
+        test = _is_among(_value(membership[0], kinds), accepted)
+        return _indicator(f"NOT {test}" if node.function == "!=" else test)
+    operands = operands_of(node)
+    has_labels = node.function in ("==", "!=") and compares_labels(node, kinds)
+    texts = [(_value if has_labels else _number)(operand, kinds) for operand in operands]
+    if node.function in _TESTS:
+        return _indicator(_TESTS[node.function].format(*texts))
+    return _within_limit(_OPERATIONS[node.function, len(texts)].format(*texts))
+
+
+def _is_among(value: str, labels: list[Label]) -> str:
+    if len(labels) == 1:
+        return f"{value} = {literal(labels[0])}"
+    return f"{value} IN ({', '.join(map(literal, labels))})"
+
+
+def _indicator(test: str) -> str:
+    return f"CAST(CAST({test} AS INTEGER) AS DOUBLE PRECISION)"
+
+
+def _within_limit(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(
+            f"A term needs more than {MOST_CHARACTERS:,} characters of SQL, which is the limit; "
+            "simplify the model, or score the rows with predict."
+        )
+    return text

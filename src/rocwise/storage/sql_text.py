@@ -1,0 +1,53 @@
+"""Names, labels and numbers as SQL text that can't be mistaken for anything else."""
+
+from collections.abc import Iterable, Sequence
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import Label
+
+# Databases limit the depth of an expression, and each + in a chain adds one.
+_LONGEST_CHAIN = 50
+
+
+def identifier(name: str) -> str:
+    """A quoted name."""
+    return _quoted(name, '"')
+
+
+def literal(value: Label) -> str:
+    """A label: text, a number in full, or 1 and 0 for true and false."""
+    if isinstance(value, str):
+        return _quoted(value, "'")
+    text = str(int(value)) if value == int(value) and abs(value) < 2**63 else repr(value)
+    return f"({text})" if value < 0 else text  # two minus signs in a row start a comment
+
+
+def real(value: float) -> str:
+    """A number that is never taken for an integer, which would make ``/`` round."""
+    text = repr(float(value) + 0.0)
+    text += "" if "e" in text else "e0"
+    return f"({text})" if value < 0 else text
+
+
+def chain(parts: Sequence[str], operator: str) -> str:
+    """Parts joined by an associative operator, in groups if there are many."""
+    if len(parts) <= _LONGEST_CHAIN:
+        return operator.join(parts)
+    starts = range(0, len(parts), _LONGEST_CHAIN)
+    groups = [f"({operator.join(parts[at : at + _LONGEST_CHAIN])})" for at in starts]
+    return chain(groups, operator)
+
+
+def polynomial(coefficients: Iterable[float], x: str) -> str:
+    """Horner's rule, from coefficients that start with the constant."""
+    *lower, highest = coefficients
+    text = real(highest)
+    for coefficient in reversed(lower):
+        text = f"({text} * {x} + {real(coefficient)})"
+    return text
+
+
+def _quoted(text: str, mark: str) -> str:
+    if "\0" in text:
+        raise InputError(f"SQL can't hold the NUL character in {text!r}; rename it.")
+    return mark + text.replace(mark, mark * 2) + mark
