@@ -172,10 +172,12 @@ def _analyse(
 ) -> None:
     from rocwise.core.output import write_csv
     from rocwise.reporting.sdt.study import sdt_report
+    from rocwise.sdt.reading import read_trials
 
     if "stimulus" not in options:
         raise InputError("Name the column that tells signal from noise with --stimulus.")
-    table = reading.read(file, [options.get(name) for name in _COLUMNS])
+    columns = [options[name] for name in _COLUMNS if name in options]
+    table = read_trials(file, columns, options.get("participant"), **asdict(reading))
     report = sdt_report(table, source=None if str(file) == "-" else file.name, **options)
     if csv is not None:
         write_csv(csv, cast("pd.DataFrame", report.data["participants"]))

@@ -5,7 +5,8 @@ import pandas as pd
 
 from rocwise.core.errors import InputError
 from rocwise.core.types import Column, IntArray
-from rocwise.curves.curve import Curve, roc
+from rocwise.core.weighting import Weighting
+from rocwise.curves.curve import Curve, curve_of
 from rocwise.metrics.rates import z_score
 from rocwise.sdt.arguments import broadcast, require_counts
 from rocwise.sdt.coding import MOST_LEVELS
@@ -21,7 +22,7 @@ def rating_curve(*, signal: Column, noise: Column) -> Curve:
     >>> round(curve.auc, 7)
     0.8931711
     """
-    return curve_of(as_rating_table(signal, noise))
+    return empirical_curve(as_rating_table(signal, noise))
 
 
 def as_rating_table(signal: Column, noise: Column) -> IntArray:
@@ -41,15 +42,16 @@ def as_rating_table(signal: Column, noise: Column) -> IntArray:
     return np.array(list(rows.values()), dtype=np.int64)
 
 
-def curve_of(table: IntArray) -> Curve:
+def empirical_curve(table: IntArray) -> Curve:
     """The empirical curve of a checked table."""
-    is_signal, category = np.indices(table.shape).reshape(2, -1)
-    return roc(is_signal, category + 1, frequency_weights=table.ravel())
+    row, category = np.nonzero(table)
+    weighting = Weighting(frequency=table[row, category])
+    return curve_of(row == 1, category + 1, weighting, positive="signal", negative="noise")
 
 
 def operating_points(table: IntArray) -> pd.DataFrame:
     """The rates and their z-scores at each boundary between ratings in use, most lenient first."""
-    points = curve_of(table).points().iloc[1:-1]
+    points = empirical_curve(table).points().iloc[1:-1]
     tp, fp, fn, tn = (points[cell].to_numpy() for cell in ("tp", "fp", "fn", "tn"))
     return pd.DataFrame(
         {

@@ -10,7 +10,7 @@ from rocwise.sdt.corrections import Cells, Correction, settle
 from rocwise.sdt.detection import COUNTS, Design, measure
 from rocwise.sdt.rating_fit import PARAMETERS, RatingFit, Variance, fit_table
 from rocwise.sdt.rating_likelihood import obstacle
-from rocwise.sdt.rating_table import curve_of
+from rocwise.sdt.rating_table import empirical_curve
 
 _RATING_COLUMNS = [
     "empirical_auc",
@@ -50,7 +50,7 @@ def score_ratings(
     """The rating measures, and each row's fit if it has one."""
     rows, fits, flags = [], [], []
     for table in track(tables, "Fitting ratings", total=len(tables)):
-        row = {"empirical_auc": curve_of(table).auc} if table.any(axis=1).all() else {}
+        row = {"empirical_auc": empirical_curve(table).auc} if table.any(axis=1).all() else {}
         fit, flag = _try_fit(table, variance)
         if fit is not None:
             row |= _estimates(fit, confidence_level)
