@@ -216,6 +216,9 @@ def test_rows_with_unseen_levels_can_be_found():
         ('I(species == "adelie")', "has a single level, False"),
         ("id", "'id' has 333 levels in 333 cases, so it looks like an identifier"),
         ("day", "'day' holds dates"),
+        ("written_day", "holds dates such as '2020-01-01'"),
+        ("I(1e200 * mass):I(1e200 * year)", "is too large to compute"),
+        ("poly(1e200 * mass, 2, raw = TRUE)", "is too large to compute"),
         ("species:sex", "write species * sex, or 0 + species:sex"),
         ("factor(mass) * factor(flipper_length)", "the limit is 2,000"),
         ("log(species)", "log(species) needs numbers, but 'species' holds labels"),
@@ -240,6 +243,7 @@ def test_rows_with_unseen_levels_can_be_found():
 )
 def test_refusals(right, message):
     table = example("penguins").assign(one="k", day=pd.Timestamp("2020-01-01"))
+    table["written_day"] = [f"2020-01-{row % 28 + 1:02}" for row in range(len(table))]
     table["id"] = [f"bird {number}" for number in range(len(table))]
     with pytest.raises(rw.InputError, match=re.escape(message)):
         learn(f"island ~ {right}", table)

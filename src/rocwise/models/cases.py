@@ -54,9 +54,10 @@ class Cases:
 
     def take(self, rows: slice | BoolArray | IntArray) -> Self:
         """Some of the rows, by position or by mask."""
+        index = next(iter(self.columns.values())).index[rows]  # one for all, unlike with iloc
         return replace(
             self,
-            columns={name: values.iloc[rows] for name, values in self.columns.items()},
+            columns={name: _taken(values, rows, index) for name, values in self.columns.items()},
             outcome=self.outcome[rows],
             weighting=self.weighting.take(rows),
             source_rows=self.source_rows[rows],
@@ -142,6 +143,11 @@ def model_cases(
         binary = binary_labels(labels, positive=positive, name=formula.outcome_name)
         outcome, classes = binary.is_positive.astype(np.int64), [binary.negative, binary.positive]
     return replace(cases, outcome=outcome, classes=classes)
+
+
+def _taken(values: pd.Series, rows: slice | BoolArray | IntArray, index: pd.Index) -> pd.Series:
+    cells = values.to_numpy()[rows] if isinstance(values.dtype, np.dtype) else values.array[rows]
+    return pd.Series(cells, index, dtype=values.dtype, name=values.name, copy=False)
 
 
 def _columns_among(options: list[Column], frame: pd.DataFrame) -> list[str]:

@@ -176,13 +176,9 @@ class Bound:
         shape = len(range(self.n_rows)[rows]), len(self.design.column_names)
         matrix = np.empty(shape, order="F")
         matrix[:, : self.design.has_intercept] = 1
-        for term in self.design.terms:
-            parts = [part.expand(self.values[part][rows], keeps) for part, keeps in term.parts]
-            for position, (first, *others) in enumerate(combinations(parts), term.columns.start):
-                column = matrix[:, position]
-                column[:] = first
-                for other in others:
-                    column *= other
+        with np.errstate(over="ignore", invalid="ignore"):
+            for term in self.design.terms:
+                self._fill(matrix[:, term.columns], term, rows)
         return matrix
 
     def offset(self, rows: slice = slice(None)) -> FloatArray | None:
@@ -191,6 +187,17 @@ class Bound:
             return None
         first, *others = (values[rows].astype(np.float64) for values in self.offsets)
         return sum(others, first)
+
+    def _fill(self, columns: FloatArray, term: Term, rows: slice) -> None:
+        parts = [part.expand(self.values[part][rows], keeps) for part, keeps in term.parts]
+        for column, (first, *others) in zip(columns.T, combinations(parts), strict=True):
+            column[:] = first
+            for other in others:
+                column *= other
+        # The variables are finite, but their products and powers may not be.
+        can_overflow = len(parts) > 1 or isinstance(term.parts[0][0], Curve)
+        if can_overflow and not np.isfinite(columns).all():
+            raise InputError(f"{term.name} is too large to compute; correct or rescale its values.")
 
 
 def learn_design(cases: Cases) -> Design:

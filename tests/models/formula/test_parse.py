@@ -60,6 +60,8 @@ def test_label_columns_are_those_declared_so():
         ('"y" ~ a', "isn't a column"),
         ("y ~ a + 2", "2 isn't a column"),
         ("y ~ a ~ b", "more than one ~"),
+        ("y ~ a + b > 3", "would be one term"),
+        ("y ~ a > 3 & b == 1 + c", "would be one term"),
         ("y ~ a^2", "write I(x^2)"),
         ("y ~ (a + b)^c", "a whole number"),
         ("y ~ -a * b", "no terms left"),

@@ -52,6 +52,14 @@ def test_means_are_exact_and_quantiles_those_of_the_repeated_rows(seed):
         np.testing.assert_allclose(summaries.quantiles(X, shares), expected, rtol=1e-12)
 
 
+def test_a_long_sum_is_exact():
+    x, counts = np.full(100_000, np.nextafter(1, 0)), np.full(100_000, 2**24 - 1)
+    summaries = WholeTable(
+        Part({"x": pd.Series(np.append(x, -x))}, np.append(counts, counts - 1)), KINDS
+    )
+    assert summaries.mean(X) == float(Fraction(x[0]) / (2**25 - 3))
+
+
 def test_a_table_seen_in_parts_gives_exactly_the_same_design(table):
     cases = model_cases(LEARNED, table)
     whole = learn_design(cases)

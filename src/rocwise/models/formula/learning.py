@@ -1,6 +1,7 @@
 """Learning each variable of a formula from summaries of the data."""
 
 import math
+import re
 
 import numpy as np
 
@@ -28,6 +29,8 @@ MOST_LEVELS = 500
 # With more levels than this, and fewer than two cases to a level, a factor is an identifier.
 FEW_LEVELS = 10
 
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b")
+
 
 def learn_variable(node: Node, summaries: Summaries) -> Variable:
     """Fix the levels, knots or scaling of one variable."""
@@ -52,6 +55,12 @@ def learn_variable(node: Node, summaries: Summaries) -> Variable:
         raise LevelError(
             f"{name!r} has a single level, {levels[0]!r}, so it has no effect to estimate; "
             "leave it out of the formula."
+        )
+    is_dates = all(_DATE.match(level_name(level)) for level in levels)
+    if is_dates and len(levels) > FEW_LEVELS and not is_factor_call(node):
+        raise InputError(
+            f"{name!r} holds dates such as {levels[0]!r}; convert it to a number, leave it out "
+            "or, for an effect of each date, wrap it in factor()."
         )
     if len(levels) > max(FEW_LEVELS, summaries.n_cases / 2):
         raise LevelError(
@@ -144,8 +153,8 @@ def _statistic(call: Call, summaries: Summaries) -> list[float]:
 
 
 def _spread(x: Node, centre: float, summaries: Summaries) -> float:
-    n = summaries.n_cases
-    return math.sqrt(summaries.mean(x, lambda values: (values - centre) ** 2) * n / max(n - 1, 1))
+    (square,) = summaries.means(x, lambda values: [(values - centre) ** 2])
+    return math.sqrt(square * summaries.n_cases / max(summaries.n_cases - 1, 1))
 
 
 def _scaled(call: Call, summaries: Summaries) -> Node:

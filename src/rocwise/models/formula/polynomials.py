@@ -31,11 +31,13 @@ def learn_polynomial(call: Call, summaries: Summaries) -> Basis:
     steps: list[tuple[float, float]] = []
     powers = [np.zeros(degree + 1), np.eye(degree + 1)[0]]
     norms = [1.0, 1.0]
+    (moment,) = summaries.means(x, lambda values: [(values - centre) / unit])
     for _ in range(degree):
-        shift = summaries.mean(x, partial(_moment, centre, unit, steps, 1)) / norms[-1]
-        steps = [*steps, (shift, norms[-1] / norms[-2])]
-        powers.append(np.roll(powers[-1], 1) - shift * powers[-1] - steps[-1][1] * powers[-2])
-        norms.append(summaries.mean(x, partial(_moment, centre, unit, steps, 0)))
+        shift, ratio = moment / norms[-1], norms[-1] / norms[-2]
+        steps = [*steps, (shift, ratio)]
+        powers.append(np.roll(powers[-1], 1) - shift * powers[-1] - ratio * powers[-2])
+        norm, moment = summaries.means(x, partial(_moments, centre, unit, steps))
+        norms.append(norm)
     columns = [
         power / math.sqrt(norm * summaries.n_cases)
         for power, norm in zip(powers[2:], norms[2:], strict=True)
@@ -43,12 +45,12 @@ def learn_polynomial(call: Call, summaries: Summaries) -> Basis:
     return Basis(np.empty(0), np.array([centre]), unit, np.array(columns)[:, :, None])
 
 
-def _moment(
-    centre: float, unit: float, steps: list[tuple[float, float]], power: int, x: FloatArray
-) -> FloatArray:
-    """The square of the latest polynomial, times a power of the scaled x."""
+def _moments(
+    centre: float, unit: float, steps: list[tuple[float, float]], x: FloatArray
+) -> list[FloatArray]:
+    """The square of the latest polynomial, and that times the scaled x."""
     scaled = (x - centre) / unit
     before, latest = np.zeros_like(x), np.ones_like(x)
     for shift, ratio in steps:
         before, latest = latest, (scaled - shift) * latest - ratio * before
-    return latest * latest * scaled**power
+    return [latest * latest, latest * latest * scaled]

@@ -4,8 +4,6 @@ In one dimension its functions are natural cubic splines with a knot at every di
 They are kept as their interpolants on a short grid, so that a saved model holds no data.
 """
 
-from functools import partial
-
 import numpy as np
 
 from rocwise.core.types import FloatArray
@@ -14,7 +12,7 @@ from rocwise.models.formula.functions import arguments_of, whole_number
 from rocwise.models.formula.levels import LevelError
 from rocwise.models.formula.splines import with_straight_ends
 from rocwise.models.formula.summaries import Summaries
-from rocwise.models.formula.syntax import Call, Node, render
+from rocwise.models.formula.syntax import Call, render
 
 DEFAULT_RANK = 10
 MOST_RANK = 40
@@ -52,7 +50,7 @@ def learn_smooth(call: Call, summaries: Summaries) -> tuple[Basis, FloatArray]:
     roughness = np.linalg.qr(_roughness_root(bends, grid)).R
     heights = np.column_stack([np.linalg.solve(roughness.T, heights.T).T, grid])
     basis = with_straight_ends(CubicSpline(grid, heights, bc_type="natural"), knots, 3)
-    _centre(basis, x, summaries)
+    basis.coefficients[:, 0] -= np.array(summaries.means(x, basis))[:, None]
     return basis, np.diag([1.0] * (rank - 2) + [0.0])
 
 
@@ -82,13 +80,3 @@ def _roughness_root(bends: FloatArray, grid: FloatArray) -> FloatArray:
     widths = np.diff(grid)[:, None]
     middles, changes = (bends[1:] + bends[:-1]) / 2, np.diff(bends, axis=0)
     return np.vstack([np.sqrt(widths) * middles, np.sqrt(widths / 12) * changes])
-
-
-def _centre(basis: Basis, x: Node, summaries: Summaries) -> None:
-    for column, powers in enumerate(basis.coefficients):
-        one = Basis(basis.breaks, basis.origins, basis.unit, basis.coefficients[[column]])
-        powers[0] -= summaries.mean(x, partial(_only_column, one))
-
-
-def _only_column(basis: Basis, x: FloatArray) -> FloatArray:
-    return basis(x)[0]

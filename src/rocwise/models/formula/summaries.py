@@ -6,7 +6,6 @@ parts, or on whether repeated rows are written out or given a frequency weight.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -20,8 +19,11 @@ from rocwise.models.formula.kinds import Kinds
 from rocwise.models.formula.levels import sort_levels
 from rocwise.models.formula.syntax import Name, Node, render
 
-# Summing this many products of a 16-bit and an 18-bit integer is exact in float64.
-_EXACT_ROWS = 2**18
+# Summing a block's products of a 27-bit integer and a piece of a count is exact in float64.
+_BLOCK_ROWS = 2**14
+_COUNT_BITS = 12
+# Sums are integers in units of 2^-1127, which divides the last bit of every mantissa.
+_UNIT_BITS = 1127
 _PIVOTS = 2**11
 
 
@@ -65,17 +67,27 @@ class Summaries:
             return [level for level in declared if level in occurring]
         return levels
 
-    def mean(self, node: Node, of: Callable[[FloatArray], FloatArray] = np.positive) -> float:
-        """The correctly rounded mean of an expression, or of an elementwise function `of` it."""
+    def mean(self, node: Node) -> float:
+        """The correctly rounded mean of an expression."""
+        return self.means(node, lambda values: [values])[0]
 
-        def total(values: FloatArray, counts: IntArray) -> Fraction:
-            with np.errstate(all="ignore"):
-                values = of(values)
-            if not np.isfinite(values).all():
-                raise InputError(f"{render(node)} is too large to summarise; rescale it.")
-            return _exact_sum(values, counts)
+    def means(self, node: Node, of: Callable[[FloatArray], list[FloatArray]]) -> list[float]:
+        """The correctly rounded means of some elementwise functions `of` it, in one pass."""
 
-        return float(sum(self._each(node, total)) / self.n_cases)
+        def totals(values: FloatArray, counts: IntArray) -> list[int]:
+            sums = []
+            for start in range(0, len(values), _BLOCK_ROWS):
+                rows = slice(start, start + _BLOCK_ROWS)
+                with np.errstate(all="ignore"):
+                    columns = of(values[rows])
+                if not all(np.isfinite(column).all() for column in columns):
+                    raise InputError(f"{render(node)} is too large to summarise; rescale it.")
+                sums.append([_exact_sum(column, counts[rows]) for column in columns])
+            return [sum(column) for column in zip(*sums, strict=True)]
+
+        by_part = self._each(node, totals)
+        # Python rounds the ratio of two integers correctly, however long they are.
+        return [sum(sums) / (self.n_cases << _UNIT_BITS) for sums in zip(*by_part, strict=True)]
 
     def extremes(self, node: Node) -> tuple[float, float]:
         """The least and the greatest value."""
@@ -173,20 +185,20 @@ def _levels(
     return used, labels.levels if is_declared else None
 
 
-def _exact_sum(values: FloatArray, counts: IntArray) -> Fraction:
+def _exact_sum(values: FloatArray, counts: IntArray) -> int:
     """Cut mantissas and counts into short integers, and add their products by exponent."""
-    total = 0  # in units of 2^-1127, which divides every mantissa's last bit
-    for start in range(0, len(values), _EXACT_ROWS):
-        mantissas, exponents = np.frexp(values[start : start + _EXACT_ROWS])
-        whole, times = (mantissas * 2.0**53).astype(np.int64), counts[start : start + _EXACT_ROWS]
-        lowest = int(exponents.min())
-        pieces = {0: whole & 0x3FFFF, 18: (whole >> 18) & 0x3FFFF, 36: whole >> 36}
-        for count_shift in range(0, int(times.max()).bit_length(), 16):
-            for shift, piece in pieces.items():
-                sums = np.bincount(exponents - lowest, piece * ((times >> count_shift) & 0xFFFF))
-                first = lowest + 1074 + shift + count_shift
-                total += sum(int(cell) << (first + bit) for bit, cell in enumerate(sums.tolist()))
-    return Fraction(total, 2**1127)
+    mantissas, exponents = np.frexp(values)
+    high = np.trunc(mantissas * 2.0**26)
+    low = mantissas * 2.0**53 - high * 2.0**27
+    lowest = int(exponents.min())
+    places, total = (exponents - lowest).astype(np.intp), 0
+    for count_shift in range(0, int(counts.max()).bit_length(), _COUNT_BITS):
+        times = ((counts >> count_shift) & (2**_COUNT_BITS - 1)).astype(np.float64)
+        for shift, piece in ((0, low), (27, high)):
+            first = _UNIT_BITS - 53 + lowest + shift + count_shift
+            sums = np.bincount(places, piece * times).tolist()
+            total += sum(int(cell) << (first + place) for place, cell in enumerate(sums))
+    return total
 
 
 def _lowest_hashes(values: FloatArray, most: int) -> FloatArray:

@@ -5,7 +5,16 @@ from typing import TypeAlias
 
 from rocwise.core.errors import InputError
 from rocwise.models.formula.functions import check_calls
-from rocwise.models.formula.syntax import Call, Constant, Dot, Name, Node, names_in, render
+from rocwise.models.formula.syntax import (
+    COMPARISONS,
+    Call,
+    Constant,
+    Dot,
+    Name,
+    Node,
+    names_in,
+    render,
+)
 
 MOST_TERMS = 2_000
 
@@ -76,6 +85,8 @@ class Expansion:
                 f"Random effects such as ({render(node)}) aren't fitted; allow for groups with "
                 "cluster=, or write I(a | b) for 'a or b'."
             )
+        if isinstance(node, Call) and node.function in (*COMPARISONS, "&", "!"):
+            _check_condition(node)
         if not names_in(node):
             raise InputError(
                 f"{render(node)} isn't a column; put `backticks` round an unusual column name, "
@@ -105,6 +116,17 @@ def indicator_coding(
             lacks_constant = lacks_constant and not is_factor
         coding.append(keeps)
     return coding
+
+
+def _check_condition(condition: Call) -> None:
+    """R reads ``y ~ a + b > 3`` as the single term ``I(a + b > 3)``, which is rarely meant."""
+    for side in condition.arguments:
+        if isinstance(side, Call) and side.function in (*COMPARISONS, "&", "!"):
+            _check_condition(side)
+        elif isinstance(side, Call) and side.function in "+-*/:" and len(side.arguments) == 2:
+            raise InputError(
+                f"{render(condition)} would be one term; put I() round the condition that you mean."
+            )
 
 
 def _combine(operator: str, left: _Terms, right: _Terms) -> _Terms:
