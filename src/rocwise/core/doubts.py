@@ -11,7 +11,7 @@ import pandas as pd
 
 from rocwise.core.errors import InputError, counted, warn
 from rocwise.core.numerals import Fault, Marks, matching, read_numerals
-from rocwise.core.types import BoolArray, IntArray
+from rocwise.core.types import BoolArray, Column, IntArray
 
 NOTES = "rocwise.notes"
 
@@ -50,6 +50,12 @@ def usable(column: pd.Series, note: Note, *, is_labels: bool) -> pd.Series:
     if (errors := matching(cells, SPREADSHEET_ERROR)).any():
         raise _refusal(column, codes, cells, errors, "error", note)
     return column if is_labels else _numbers_or_labels(column, codes, cells, note)
+
+
+def as_read(values: Column, *, is_labels: bool = False) -> Column:
+    """`usable` for a column taken from a table by hand; any other array passes untouched."""
+    note = isinstance(values, pd.Series) and values.attrs.get(NOTES, {}).get(values.name)
+    return usable(values, note, is_labels=is_labels) if note else values
 
 
 def count_codes(codes: IntArray, n_distinct: int) -> IntArray:

@@ -139,7 +139,7 @@ def _convert(cells: list[str], decimal: str) -> NumberArray | ExtensionArray | N
     if np.abs(floats).max() > 2.0**64:
         return None
     integers = list(map(int, text.split("\n")))
-    for dtype, limits in (("Int64", np.iinfo(np.int64)), ("UInt64", np.iinfo(np.uint64))):
+    for limits in (np.iinfo(np.int64), np.iinfo(np.uint64)):
         if limits.min <= min(integers) and max(integers) <= limits.max:
-            return pd.array(integers, dtype=dtype)
+            return pd.array(np.array(integers, dtype=limits.dtype))
     return None

@@ -11,7 +11,7 @@ import pandas as pd
 from rocwise.core.doubts import NOTES, SPREADSHEET_ERROR, Note, count_codes
 from rocwise.core.errors import listed, warn
 from rocwise.core.labels import EVIDENT_WORDS
-from rocwise.core.numerals import EXACT_INTEGERS, Marks, matching, read_numerals
+from rocwise.core.numerals import EXACT_INTEGERS, Marks, is_number, matching, read_numerals
 from rocwise.core.types import IntArray
 
 # Exact spellings, since Na and Nan may be labels. SPSS exports a missing value as #NULL!.
@@ -33,7 +33,7 @@ class Column:
     name: str
     values: Any  # anything one-dimensional that pandas takes
     note: Note = field(default_factory=Note)
-    case_twins: Sequence[str] = ()
+    lookalikes: Sequence[str] = ()
 
 
 def tidy(cell: str) -> str:
@@ -59,14 +59,19 @@ def factor_column(name: str, codes: np.ndarray, levels: Sequence[str], *, ordere
     """Categories in their own order, with their levels tidied as labels are; -1 is missing."""
     tidied = label_column(name, pd.Series(levels, dtype="str"))
     merged, distinct = pd.factorize(tidied.values)
-    values = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(distinct), ordered)
-    return Column(name, values, case_twins=tidied.case_twins)
+    dtype = pd.CategoricalDtype(pd.Index(distinct), ordered)
+    values = pd.Categorical.from_codes(np.append(merged, -1)[codes], dtype=dtype)
+    return Column(name, values, lookalikes=tidied.lookalikes)
 
 
 def inferred_column(
     name: str, text: pd.Series, marks: Marks, locate: Callable[[int], str]
 ) -> Column:
     """Text read as numbers, truth values or labels. `locate` gives a row's place in the file."""
+    if _is_free_text(text):
+        return Column(name, _tidied(text).array)
+    if _are_plain_labels(text):
+        return Column(name, text.array)
     codes, cells, counts = _distinct(text)
     if cells.empty:
         return Column(name, np.full(len(codes), np.nan))
@@ -104,9 +109,10 @@ def assemble(
         table.index = pd.Index(row_names, dtype="str").rename(None)
     if notes := {column.name: column.note for column in columns if column.note}:
         table.attrs[NOTES] = notes
-    if twins := [f"{listed(c.case_twins)} in {c.name!r}" for c in columns if c.case_twins]:
-        more = f"; and in {len(twins) - 3:,} more" if len(twins) > 3 else ""
-        warn(f"Labels that differ only in case stay apart: {'; '.join(twins[:3])}{more}.")
+    if lookalikes := [f"{listed(c.lookalikes)} in {c.name!r}" for c in columns if c.lookalikes]:
+        more = f"; and in {len(lookalikes) - 3:,} more" if len(lookalikes) > 3 else ""
+        some = "; ".join(lookalikes[:3])
+        warn(f"Labels that differ only in case or a closing dot stay apart: {some}{more}.")
     return table
 
 
@@ -118,29 +124,55 @@ def _distinct(text: pd.Series) -> tuple[IntArray, pd.Series, IntArray]:
     """Each row's code (-1 if missing), the distinct tidy cells, and how often each occurs."""
     codes, distinct = pd.factorize(text)
     cells = pd.Series(distinct, dtype="str")
-    untidy = ~matching(cells, _TIDY)
-    if untidy.any() or cells.isin(MISSING).any():
-        cells[untidy] = [tidy(cell) for cell in cells[untidy].tolist()]
-        codes, cells = _merged(codes, cells.mask(cells.isin(MISSING)))
+    if (tidied := _tidied(cells)) is not cells:
+        merged, distinct = pd.factorize(tidied)
+        codes, cells = np.append(merged, -1)[codes], pd.Series(distinct, dtype="str")
     return codes, cells, count_codes(codes, len(cells))
 
 
-def _merged(codes: IntArray, cells: pd.Series) -> tuple[IntArray, pd.Series]:
-    merged, distinct = pd.factorize(cells)
-    return np.append(merged, -1)[codes], pd.Series(distinct, dtype="str")
+def _tidied(cells: pd.Series) -> pd.Series:
+    """The cells tidied and their missing values marked; the same object if nothing changes."""
+    if (untidy := cells.notna().to_numpy() & ~matching(cells, _TIDY)).any():
+        cells = cells.copy()
+        cells[untidy] = [tidy(cell) for cell in cells[untidy].tolist()]
+    return cells.mask(is_missing) if (is_missing := cells.isin(MISSING)).any() else cells
+
+
+def _are_plain_labels(text: pd.Series) -> bool:
+    """Most text needs nothing done to it, which its distinct cells show without coding the rows."""
+    cells = [cell for cell in text.unique()[: MOST_LABELS + 2].tolist() if isinstance(cell, str)]
+    words = {_word(cell) for cell in cells}
+    return (
+        0 < len(cells) == len(words) <= MOST_LABELS
+        and not words <= {"true", "false"}
+        and not any(c in MISSING or c != tidy(c) or c[0] == "#" or is_number(c) for c in cells)
+    )
+
+
+def _word(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
+
+
+def _is_free_text(text: pd.Series) -> bool:
+    """Identifiers and remarks, whose distinct values would take long to list for no gain."""
+    first = text.iloc[: 2 * MOST_LABELS].dropna()
+    if len(first) <= MOST_LABELS or first.nunique() <= MOST_LABELS:
+        return False
+    words = {tidy(cell) for cell in first.iloc[:50].tolist()} - MISSING
+    return bool(words) and not any(map(is_number, words))
 
 
 def _labels(
     name: str, codes: IntArray, cells: pd.Series, counts: IntArray, note: Note | None = None
 ) -> Column:
-    twins: list[str] = []
+    lookalikes: list[str] = []
     if len(cells) <= MOST_LABELS:
         spellings: dict[str, list[str]] = {}
         for cell in cells.iloc[np.argsort(-counts, kind="stable")].tolist():
-            spellings.setdefault(cell.casefold(), []).append(cell)
+            spellings.setdefault(_word(cell), []).append(cell)
         for word, alike in spellings.items():
-            if len(alike) > 1 and word in EVIDENT_WORDS:
+            if len(alike) > 1 and word in EVIDENT_WORDS and word.isalpha():
                 cells = cells.replace(alike[1:], alike[0])
             elif len(alike) > 1:
-                twins += alike
-    return Column(name, cells.array.take(codes, allow_fill=True), note or Note(), twins)
+                lookalikes += alike
+    return Column(name, cells.array.take(codes, allow_fill=True), note or Note(), lookalikes)

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from rocwise.core.errors import InputError, warn
-from rocwise.core.numerals import Marks, decimals_shown
+from rocwise.core.numerals import Marks, decimals_shown, is_number
 from rocwise.tables.cells import tidy
 from rocwise.tables.header import HEADER_ROWS, Header, Row, find_header, holds_numbers, read_header
 from rocwise.tables.records import Record, line_start, records
 from rocwise.tables.request import Request
 
 # The dialect is judged on so many cells, and at least on the rows where a header may stand.
-SAMPLE_CELLS = 10_000
+SAMPLE_CELLS = 5_000
 
 # The comma comes last because it also turns up in numbers and in prose.
 _SEPARATORS = "\t;|,"
@@ -26,14 +25,13 @@ _SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 class Dialect:
     """How to read the rows that begin at offset `start`, in `line`.
 
-    For each field, `sample` has its first cells and `decimals` the decimal marks they prove.
+    `decimals` has, for each field, the decimal marks that its first cells prove.
     """
 
     sep: str
     header: Header
     start: int
     line: int
-    sample: Sequence[Row]
     decimals: list[set[str]]
     marks: Marks
 
@@ -60,7 +58,7 @@ def find_dialect(text: str, request: Request) -> Dialect:
     fields += [()] * (len(names) - len(fields))
     decimals = [decimals_shown(cells) for cells in fields]
     marks = Marks(request.decimal, _implied_marks(sep, set().union(*decimals)))
-    return Dialect(sep, header, sample[at].end, line + sample[at].n_lines, fields, decimals, marks)
+    return Dialect(sep, header, sample[at].end, line + sample[at].n_lines, decimals, marks)
 
 
 def _sample(
@@ -93,7 +91,7 @@ def _find_separator(text: str, start: int, line: int, request: Request) -> str:
     return ";" if any(len(row) > 1 and holds_numbers(row[1:]) for row in commas) else ","
 
 
-def _score(rows: list[Row], request: Request) -> tuple[bool, float, int] | None:
+def _score(rows: list[Row], request: Request) -> tuple[bool, float, int, int] | None:
     widths = Counter(len(row) for row in rows if any(row))
     if not widths or widths.most_common(1)[0][0] == 1 == len(next(filter(any, rows))):
         return None
@@ -106,7 +104,9 @@ def _score(rows: list[Row], request: Request) -> tuple[bool, float, int] | None:
         return None
     n_named = max(position for position, name in enumerate(names, start=1) if name)
     fitting = sum(n_named <= width <= len(names) + 1 for width in below)
-    return is_words, (1 + fitting) / (1 + len(below)), -at
+    # The wrong separator breaks numbers up, or leaves them glued to their neighbours.
+    n_digits = sum(len(cell) for row in rows[at + 1 : at + 11] for cell in row if is_number(cell))
+    return is_words, (1 + fitting) / (1 + len(below)), n_digits, -at
 
 
 def _lacks_corner(names: Row, data: list[Row]) -> bool:

@@ -53,6 +53,9 @@ def find_header(rows: Sequence[Row], *, is_first: bool) -> int:
             outdoes = reach[at] > above or (reach[at] == above and not filled[at - 1])
         if outdoes and _heads_numbers(rows[at], rows[at + 1 : at + 4]):
             header = at
+    if holds_numbers(rows[header]):  # data, perhaps under a header with many unnamed columns
+        words = (at for at in range(header) if filled[at] > 1 and not holds_numbers(rows[at]))
+        return max(words, default=header)
     return header
 
 

@@ -1,6 +1,6 @@
 """The rows of a text file, checked for shape and cut into blocks that can be parsed apart.
 
-pandas pads a short row and may trim a long one, so every row is counted here. Most files pass a
+pandas pads a short row and, when it reads only some columns, trims a long one. Most files pass a
 quick count of separators; the others are walked row by row, which can name the line at fault.
 """
 
@@ -17,7 +17,7 @@ import numpy as np
 
 from rocwise.core.errors import InputError, counted
 
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 22
 # pandas spends time on each column of each block, so a wide table gets longer blocks.
 CHARACTERS_PER_FIELD = 4096
 
@@ -42,6 +42,9 @@ class Body:
     text: str
     spans: list[tuple[int, int]]
     lines: Sequence[int]
+
+    def __getitem__(self, block: int) -> bytes:
+        return self.text[slice(*self.spans[block])].encode()
 
 
 def line_start(text: str, n_lines: int) -> int:
@@ -79,6 +82,11 @@ def cut_at_lines(text: str, start: int, stop: int, line: int, n_fields: int) -> 
         spans.append((start, end))
         start = end
     return Body(text, spans, range(line, line + len(text)))
+
+
+def count_byte(block: bytes, character: str) -> int:
+    """`bytes.count`, but several times quicker and without holding up other threads."""
+    return int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord(character)))
 
 
 def is_regular(block: bytes, sep: str, n_fields: int) -> bool:

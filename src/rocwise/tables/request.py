@@ -21,6 +21,8 @@ class Request:
     verbatim: bool = False
 
     def __post_init__(self) -> None:
+        if self.columns is not None and not self.columns:
+            raise InputError("columns= is empty; name at least one column, or leave it out.")
         if self.decimal is not None:
             check_choice("decimal=", self.decimal, [".", ","])
         sep = self.sep

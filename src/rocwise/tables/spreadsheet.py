@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,13 +22,23 @@ from python_calamine import (
 
 from rocwise.core.errors import InputError
 from rocwise.core.numerals import Marks, decimals_shown, is_number
-from rocwise.tables.cells import MISSING, Column, assemble, inferred_column, number_column, tidy
+from rocwise.tables.cells import (
+    MISSING,
+    Column,
+    assemble,
+    inferred_column,
+    label_column,
+    number_column,
+    tidy,
+)
 from rocwise.tables.header import HEADER_ROWS, find_header, read_header, total_label, warn_of_total
 from rocwise.tables.memory import check_fits
 from rocwise.tables.request import Request
 
 # A cell is held by the library, and again as a Python object in a list.
 BYTES_PER_CELL = 40
+
+_THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 Cells = Sequence[Any]
 
@@ -37,9 +48,10 @@ def read_spreadsheet(file: IO[bytes], request: Request) -> pd.DataFrame:
     sheet = _choose_sheet(file, request)
     check_fits(BYTES_PER_CELL * sheet.height * sheet.width, request.file)
     top, left = sheet.start or (0, 0)
+    grid: Sequence[Cells] = sheet.to_python(preserve_errors=True)
     numbered = [
         (number, row)
-        for number, row in enumerate(sheet.to_python(preserve_errors=True), start=top + 1)
+        for number, row in enumerate(grid, start=top + 1)
         if number > (request.skip or 0) and any(map(_is_filled, row))
     ]
     if not numbered:
@@ -137,22 +149,34 @@ def _marks(rows: Sequence[Cells], request: Request) -> Marks:
 def _column(name: str, cells: Cells, marks: Marks, locate: Callable[[int], str]) -> Column:
     numbers = np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], float)
     others = np.flatnonzero(np.isnan(numbers))
-    rest = [cells[at] for at in others]
+    rest = [cells[at] for at in others.tolist()]
     typed = {tidy(_written(cell)) for cell in rest} - MISSING
     if not typed:
         return number_column(name, numbers)
     if len(others) == len(cells):
         dates = [cell if isinstance(cell, datetime.date) else None for cell in cells]
         if {_written(date) for date in dates if date} == typed:
-            return Column(name, pd.array(dates, dtype="datetime64[us]"))
+            return Column(name, np.array(dates, dtype="datetime64[us]"))
     elif all(map(is_number, typed)) and not _are_long_integers(typed):
         # Numbers typed as text among true ones, which have no say in what a mark means.
         part = inferred_column(name, _text(rest), marks, lambda at: locate(others[at]))
         if not part.note:
             numbers[others] = part.values
             return number_column(name, numbers)
-        return replace(part, values=_text(cells).replace(list(MISSING), None).array)
-    return inferred_column(name, _text(cells), marks, locate)
+        text = _with_numbers(cells, part.note.get("decimal") or ".")
+        return replace(part, values=label_column(name, text).values)
+    decimal = marks.stated or max(decimals_shown(typed), default=".")
+    return inferred_column(name, _with_numbers(cells, decimal), marks, locate)
+
+
+def _with_numbers(cells: Cells, decimal: str) -> pd.Series:
+    """The cells as text, with true numbers written so that they can't pass for thousands."""
+
+    def clearly(number: float) -> str:
+        written = _written(number)
+        return written.replace(".", decimal) + "0" * bool(_THREE_DECIMALS.fullmatch(written))
+
+    return _text([clearly(cell) if isinstance(cell, float) else cell for cell in cells])
 
 
 def _are_long_integers(typed: set[str]) -> bool:
