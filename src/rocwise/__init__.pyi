@@ -5,9 +5,9 @@ from .core.errors import InputError as InputError
 from .core.errors import RocwiseWarning as RocwiseWarning
 from .core.results import Comparison as Comparison
 from .core.results import Estimate as Estimate
-from .curves.building import roc as roc
 from .curves.comparison import compare as compare
 from .curves.curve import Curve as Curve
+from .curves.curve import roc as roc
 from .curves.hull import ConvexHull as ConvexHull
 from .curves.multiclass import multiclass_auc as multiclass_auc
 from .curves.multiclass import multiclass_auc_interval as multiclass_auc_interval

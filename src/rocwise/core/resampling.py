@@ -188,5 +188,5 @@ def generator_of(rng: Seed) -> np.random.Generator:
 
 
 def _split(labels: NumberArray, sizes: IntArray) -> list[_Stratum]:
-    members = (np.flatnonzero((labels == label)) for label in np.unique(labels))
+    members = (np.flatnonzero(labels == label) for label in np.unique(labels))
     return [_Stratum(units, sizes[units]) for units in members]

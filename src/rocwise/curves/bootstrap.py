@@ -1,12 +1,12 @@
 """Bootstrapping curves: each replicate reweights rows that were sorted once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from rocwise.core.errors import check_choice
+from rocwise.core.errors import check_choice, check_proportion
 from rocwise.core.replicates import Replicates
 from rocwise.core.resampling import DEFAULT_RESAMPLES, Scheme, batch_sums, bootstrap
 from rocwise.core.results import Estimate
@@ -14,22 +14,10 @@ from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray, See
 from rocwise.core.weighting import Weighting
 from rocwise.curves.cases import Cases
 from rocwise.curves.delong import spread_of
+from rocwise.curves.measures import Measure
 from rocwise.curves.tally import Steps, Tally, weigh
 
 BootstrapMethod: TypeAlias = Literal["bootstrap", "bca"]
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A statistic of a curve: from a batch of tallies to one value, or one row of values, each.
-
-    Unless it `reads_scores`, it depends only on the curve's path, and is given runs of one class
-    in place of single scores. That is what makes a bootstrap fast.
-    """
-
-    name: str
-    of_batch: Callable[[Steps], FloatArray]
-    reads_scores: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +35,7 @@ class _Cells:
     @classmethod
     def of(cls, paired: Sequence[Cases], *, reads_scores: bool) -> "_Cells":
         first = paired[0]
-        steps = [cases.ranked[1] if reads_scores else _run_of_row(cases) for cases in paired]
+        steps = [cases.ranked[1] if reads_scores else cases.run_of_row for cases in paired]
         design = [first.weighting.sampling, first.weighting.cluster]
         keys: list[NumberArray] = [*(key for key in design if key is not None), *steps]
         order = np.lexsort([*keys, first.is_positive])
@@ -82,10 +70,9 @@ class _Cells:
 def resample(
     paired: Sequence[Cases],
     measures: Sequence[Measure],
-    *,
-    stratified: bool = True,
-    n_resamples: int = DEFAULT_RESAMPLES,
-    rng: Seed = None,
+    n_resamples: int,
+    stratified: bool,
+    rng: Seed,
     bca: bool = False,
 ) -> Replicates:
     """Bootstrap a measure of each of some curves on the same rows."""
@@ -105,24 +92,22 @@ def resample(
 def bootstrap_interval(
     cases: Cases,
     measure: Measure,
-    *,
     method: str,
     confidence_level: float,
-    stratified: bool,
     n_resamples: int,
+    stratified: bool,
     rng: Seed,
 ) -> Estimate:
     """The percentile ("bootstrap") or "bca" interval of a measure."""
-    check_choice("method", method, get_args(BootstrapMethod))
-    replicates = resample(
-        [cases],
-        [measure],
-        stratified=stratified,
-        n_resamples=n_resamples,
-        rng=rng,
-        bca=method == "bca",
-    )
+    check_proportion("confidence_level", confidence_level)
+    replicates = resample([cases], [measure], n_resamples, stratified, rng, is_bca(method))
     return replicates.interval(confidence_level, measure.name)
+
+
+def is_bca(method: str) -> bool:
+    """Whether a bootstrap interval is to be BCa rather than percentile."""
+    check_choice("method", method, get_args(BootstrapMethod))
+    return method == "bca"
 
 
 def replicate_tallies(
@@ -142,12 +127,6 @@ def replicate_tallies(
         (batch,) = cells.tallies(counts)
         for positive, negative in zip(batch.positive, batch.negative, strict=True):
             yield Tally(positive, negative, scores, cases.direction)
-
-
-def _run_of_row(cases: Cases) -> IntArray:
-    tally, codes = cases.ranked
-    starts = tally.run_starts()
-    return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(tally)))[codes]
 
 
 def _has_both_classes(batch: Steps) -> BoolArray:

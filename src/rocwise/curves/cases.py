@@ -1,11 +1,14 @@
 """The checked rows behind a curve, sorted only when and as far as a statistic needs."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from rocwise.core.errors import check_choice
 from rocwise.core.types import BoolArray, IntArray, NumberArray
 from rocwise.core.weighting import Weighting
 from rocwise.curves.area import Area, area_of, with_balance_below
@@ -27,11 +30,31 @@ class Cases:
     direction: Direction = "higher"
     kept: BoolArray | None = None
     index: pd.Index | None = None
+    n_dropped: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        is_positive: BoolArray,
+        scores: NumberArray,
+        weighting: Weighting,
+        direction: Direction = "higher",
+    ) -> "Cases":
+        """Take copies of checked arrays, which their owner may go on to change."""
+        check_choice("direction", direction, get_args(Direction))
+        return cls(is_positive.copy(), scores.copy(), deepcopy(weighting), direction)
 
     @cached_property
     def ranked(self) -> tuple[Tally, IntArray]:
         """The tally, and each row's position in it."""
         return tally_rows(self.is_positive, self.scores, self.weighting.weights, self.direction)
+
+    @cached_property
+    def run_of_row(self) -> IntArray:
+        """Which run of one class each row lies in."""
+        tally, codes = self.ranked
+        starts = tally.run_starts()
+        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(tally)))[codes]
 
     @cached_property
     def blocks(self) -> list[Steps]:

@@ -1,103 +1,22 @@
-"""The empirical ROC curve."""
+"""From a user's arrays or table to a curve."""
 
-import math
-import numbers
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, get_args
+from collections.abc import Mapping
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
+from rocwise.core.columns import as_table, select_columns
 from rocwise.core.errors import InputError, check_choice
 from rocwise.core.gate import Rows, admit, admit_table
-from rocwise.core.labels import binary_labels, find_label
-from rocwise.core.results import Estimate, Result
-from rocwise.core.types import BoolArray, Column, FloatArray, Label, Missing, NumberArray, Table
+from rocwise.core.labels import binary_labels
+from rocwise.core.types import BoolArray, Column, Label, Missing, NumberArray, Table
 from rocwise.core.values import as_scores
 from rocwise.core.weighting import Weighting
-from rocwise.curves.auc_intervals import analytic_interval
 from rocwise.curves.cases import Cases
-from rocwise.curves.cutpoints import thresholds_of
-from rocwise.curves.delong import row_placements, spread_of
-from rocwise.curves.tally import Direction, Tally
-from rocwise.metrics import rates
-from rocwise.metrics.confusion import CELLS, Confusion
+from rocwise.curves.empirical import Curve
+from rocwise.curves.tally import Direction
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Curve(Result):
-    """An empirical ROC curve."""
-
-    cases: Cases
-    positive: Label = True
-    negative: Label = False
-    levels: tuple[Label, ...] | None = None
-    name: str | None = None
-    n_dropped: int = 0
-
-    @property
-    def auc(self) -> float:
-        return self.cases.auc
-
-    @property
-    def direction(self) -> Direction:
-        return self.cases.direction
-
-    @property
-    def tally(self) -> Tally:
-        return self.cases.ranked[0]
-
-    @property
-    def n_positive(self) -> int:
-        return self.cases.sizes[0]
-
-    @property
-    def n_negative(self) -> int:
-        return self.cases.sizes[1]
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.cases.scores)
-
-    @cached_property
-    def thresholds(self) -> NumberArray:
-        return thresholds_of(self.tally.scores, self.direction)
-
-    def placements(self) -> FloatArray:
-        return row_placements(self.cases)
-
-    def auc_interval(self, method: str = "auto", *, confidence_level: float = 0.95) -> Estimate:
-        return analytic_interval(
-            self.auc, spread_of(self.cases), method=method, confidence_level=confidence_level
-        )
-
-    def points(self) -> pd.DataFrame:
-        counts = self.tally.counts()
-        columns = {"threshold": self.thresholds, **dict(zip(CELLS, counts, strict=True))}
-        names = ("sensitivity", "specificity", "dprime")
-        return pd.DataFrame(columns | {name: rates.METRICS[name](*counts) for name in names})
-
-    def at(self, threshold: Any) -> Confusion:
-        cases = self.cases
-        if self.levels is not None:
-            threshold = find_label(threshold, list(self.levels), option="threshold", name="score")
-        if not isinstance(threshold, numbers.Real) or threshold != threshold:
-            raise InputError(f"threshold must be a number, not {threshold!r}.")
-        higher = self.direction == "higher"
-        called = cases.scores > threshold if higher else cases.scores < threshold
-        return Confusion.of(cases.is_positive, called, cases.weighting)
-
-    def mean_dprime(self) -> float:
-        dprime = rates.dprime(*self.tally.counts())
-        finite = dprime[np.isfinite(dprime)]
-        return float(finite.mean()) if finite.size else math.nan
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.points()
-
-    def _headline(self) -> str:
-        return f"AUC {self.auc:.4g}, {self.n_positive:,} positive, {self.n_negative:,} negative"
+__all__ = ["Curve", "curve_from", "curve_of", "roc"]
 
 
 def roc(
@@ -107,33 +26,69 @@ def roc(
     table: Table | None = None,
     positive: Label | None = None,
     direction: Direction = "higher",
-    missing: Missing = "error",
+    missing: Missing | None = None,
     frequency_weights: Column | None = None,
     sampling_weights: Column | None = None,
     cluster: Column | None = None,
 ) -> Curve:
-    """The ROC curve of a score."""
+    """The empirical ROC curve of a score for a two-class outcome.
+
+    `y` and `score` are arrays, or column names beside `table`; so are the weights and clusters.
+    Scores are numbers or ordered categories, and are only sorted and compared. A higher one means
+    positive unless `direction` is "lower". `positive` names the positive class where that isn't
+    evident. Missing values are refused in arrays and dropped, with a warning, from a table;
+    `missing` ("error" or "drop") overrides that.
+
+    >>> import rocwise as rw
+    >>> rw.roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc
+    0.75
+    >>> rw.roc("malignant", "texture", table=rw.example("wisconsin"))
+    Curve(AUC 0.7758, 212 positive, 357 negative)
+    """
     design = {
         "frequency_weights": frequency_weights,
         "sampling_weights": sampling_weights,
         "cluster": cluster,
     }
-    if table is None:
-        rows = admit({"y": y, "score": score}, missing=missing, **design)
-        return curve_from(rows, "y", "score", positive=positive, direction=direction)
-    rows = admit_table(table, [y, score], as_labels=[y], **design)
-    return curve_from(rows, y, score, positive=positive, direction=direction)
+    if table is not None:
+        rows = _admit_columns(as_table(table), y, score, design, missing)
+        return curve_from(rows, y, score, positive=positive, direction=direction)
+
+    for given in (y, score):
+        if isinstance(given, str):
+            raise InputError(f"{given!r} names a column but there is no table; pass table=.")
+    y_name, score_name = _name(y) or "y", _name(score) or "score"
+    if y_name == score_name:
+        y_name, score_name = "y", "score"
+    rows = admit({y_name: y, score_name: score}, missing=missing or "error", **design)
+    curve = curve_from(
+        rows, y_name, score_name, positive=positive, direction=direction, is_labelled=False
+    )
+    index = next((given.index for given in (score, y) if isinstance(given, pd.Series)), None)
+    if index is not None and rows.kept is not None:
+        index = index[rows.kept]
+    return replace(curve, cases=replace(curve.cases, index=index), name=_name(score))
 
 
 def curve_from(
-    rows: Rows, y: str, score: str, *, positive: Label | None, direction: Direction = "higher"
+    rows: Rows,
+    y: str,
+    score: str,
+    *,
+    positive: Label | None,
+    direction: Direction = "higher",
+    is_labelled: bool = True,
 ) -> Curve:
-    """The curve of two columns that have passed the gate; several scores can share `rows`."""
+    """The curve of two columns that have passed the gate; several scores can share `rows`.
+
+    `is_labelled` says whether the rows' index is the user's own, and so identifies them.
+    """
     labels = binary_labels(rows.columns[y], positive=positive, name=y)
     scores = as_scores(rows.columns[score])
-    curve = curve_of(labels.is_positive, scores.values, rows.weighting, direction=direction)
-    cases = replace(curve.cases, kept=rows.kept)
-    return Curve(cases, labels.positive, labels.negative, scores.levels, score, rows.n_dropped)
+    cases = Cases.of(labels.is_positive, scores.values, rows.weighting, direction)
+    index = rows.columns[score].index if is_labelled else None
+    cases = replace(cases, kept=rows.kept, index=index, n_dropped=rows.n_dropped)
+    return Curve(cases, labels.positive, labels.negative, scores.levels, score)
 
 
 def curve_of(
@@ -148,6 +103,26 @@ def curve_of(
     n_dropped: int = 0,
 ) -> Curve:
     """The curve of arrays that are already checked: complete, and with both classes."""
-    check_choice("direction", direction, get_args(Direction))
-    cases = Cases(is_positive.copy(), scores.copy(), weighting or Weighting(), direction)
-    return Curve(cases, positive, negative, None, name, n_dropped)
+    cases = Cases.of(is_positive, scores, weighting or Weighting(), direction)
+    return Curve(replace(cases, n_dropped=n_dropped), positive, negative, None, name)
+
+
+def _admit_columns(
+    table: pd.DataFrame, y: Column, score: Column, design: Mapping[str, Column], missing: str | None
+) -> Rows:
+    if not (isinstance(y, str) and isinstance(score, str)):
+        raise InputError("Beside table=, give the outcome and the score as column names.")
+    if missing is not None:
+        check_choice("missing", missing, ["error", "drop"])
+    if missing != "error":
+        return admit_table(table, [y, score], as_labels=[y], **design)
+    names = [y, score, *(given for given in design.values() if isinstance(given, str))]
+    labels = [name for name in (y, design["cluster"]) if isinstance(name, str)]
+    columns = select_columns(table, names, as_labels=labels)
+    arrays = {key: columns[v] if isinstance(v, str) else v for key, v in design.items()}
+    return admit({y: columns[y], score: columns[score]}, missing="error", **arrays)
+
+
+def _name(values: Column) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and name else None

@@ -7,15 +7,16 @@ import numpy as np
 
 from rocwise.core.errors import InputError, counted
 from rocwise.core.types import NumberArray
-from rocwise.curves.curve import Curve
+from rocwise.curves.cases import Cases
+from rocwise.curves.path import RocPath
 
 _WAY_OUT = "build the curves from the same rows, or pass paired=False for independent samples"
 
 
-def check_pairing(curves: Sequence[Curve], paired: bool | None) -> None:
+def check_pairing(curves: Sequence[RocPath], paired: bool | None) -> None:
     """Refuse to guess `paired`, and refuse paired curves whose rows differ."""
     for curve in curves:
-        if not isinstance(curve, Curve):
+        if not isinstance(curve, RocPath):
             raise InputError(f"Expected a curve from rw.roc, not {type(curve).__name__}.")
     if not isinstance(paired, bool | np.bool_):
         raise InputError(
@@ -24,28 +25,34 @@ def check_pairing(curves: Sequence[Curve], paired: bool | None) -> None:
         )
     if paired:
         for first, second in combinations(curves, 2):
-            _check_same_rows(first, second)
+            _check_same_rows(first.cases, second.cases)
+            _check_same_cases(first.cases, second.cases)
 
 
-def _check_same_rows(first: Curve, second: Curve) -> None:
-    a, b = first.cases, second.cases
-    both_labelled = a.index is not None and b.index is not None
-    same_labels = a.index is not None and b.index is not None and a.index.equals(b.index)
-    # Unique row labels identify the cases, however each curve came by them.
-    is_identified = same_labels and a.index is not None and (a.kept is b.kept or a.index.is_unique)
-    if not is_identified and not _same(a.kept, b.kept) and (first.n_dropped or second.n_dropped):
+def _check_same_rows(a: Cases, b: Cases) -> None:
+    same_labels = is_identified = False
+    if a.index is not None and b.index is not None:
+        same_labels = a.index.equals(b.index)
+        # Unique labels identify the rows, however each curve came to leave others out.
+        is_identified = same_labels and a.index.is_unique
+    if not is_identified and not _same(a.kept, b.kept):
+        if not (a.n_dropped or b.n_dropped):
+            raise InputError("The weights of the paired curves differ; give both the same.")
         raise InputError(
-            f"The curves left out different rows ({counted(first.n_dropped, 'row')} and "
-            f"{counted(second.n_dropped, 'row')} with missing values), so their cases don't pair "
-            "up; drop every row that misses either score before building them."
+            f"The curves left out different rows ({counted(a.n_dropped, 'row')} and "
+            f"{counted(b.n_dropped, 'row')} with missing values), so their cases don't pair up; "
+            "drop every row that misses either score before building them."
         )
-    if first.n_rows != second.n_rows:
+    if len(a.scores) != len(b.scores):
         raise InputError(
-            f"Paired curves need the same rows, but these have {first.n_rows:,} and "
-            f"{second.n_rows:,}; {_WAY_OUT}."
+            f"Paired curves need the same rows, but these have {len(a.scores):,} and "
+            f"{len(b.scores):,}; {_WAY_OUT}."
         )
-    if both_labelled and not same_labels:
+    if a.index is not None and b.index is not None and not same_labels:
         raise InputError(f"The index of the paired curves' rows differs; {_WAY_OUT}.")
+
+
+def _check_same_cases(a: Cases, b: Cases) -> None:
     if not _same(a.is_positive, b.is_positive):
         raise InputError(
             "The outcomes of the paired curves differ, first at position "
@@ -55,7 +62,6 @@ def _check_same_rows(first: Curve, second: Curve) -> None:
         ("frequency weights", a.weighting.frequency, b.weighting.frequency),
         ("sampling weights", a.weighting.sampling, b.weighting.sampling),
         ("clusters", a.weighting.cluster, b.weighting.cluster),
-        ("rows of weight zero", *((None, None) if is_identified else (a.kept, b.kept))),
     ):
         if not _same(ours, theirs):
             raise InputError(f"The {what} of the paired curves differ; give both the same.")

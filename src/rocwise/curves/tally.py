@@ -41,6 +41,10 @@ class Steps:
         """The total weight of each class."""
         return Balance(self.positive.sum().item(), self.negative.sum().item())
 
+    def as_batch(self) -> "Steps":
+        """A batch whose only replicate is this curve."""
+        return Steps(self.positive[None], self.negative[None])
+
     def counts(self) -> Counts:
         """``(tp, fp, fn, tn)`` at each of the len + 1 cuts, the first calling everyone positive."""
         # Summing from each end, not subtracting, keeps empty cells at exactly zero.

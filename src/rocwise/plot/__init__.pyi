@@ -1,8 +1,14 @@
 from .calibration_curve import calibration as calibration
 from .confusion_grid import confusion_matrix as confusion_matrix
 from .decision_curve import net_benefit as net_benefit
+from .det_curves import det as det
+from .dprime_curve import dprime as dprime
+from .error_curves import error_rates as error_rates
 from .evidence import distributions as distributions
 from .participant_dots import participants as participants
+from .precision_curves import precision_recall as precision_recall
 from .rating_curves import rating_roc as rating_roc
+from .roc_curves import roc as roc
+from .score_histograms import decision_space as decision_space
 from .sensitivity_curves import isosensitivity as isosensitivity
 from .z_space import zroc as zroc

@@ -1,0 +1,190 @@
+"""What empirical and smoothed curves share: partial areas, coordinates and their intervals."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rocwise.core.errors import InputError
+from rocwise.core.replicates import is_flat
+from rocwise.core.resampling import DEFAULT_RESAMPLES
+from rocwise.core.results import Estimate, Result
+from rocwise.core.types import Seed
+from rocwise.core.wald import critical_value
+from rocwise.curves.bootstrap import BootstrapMethod, bootstrap_interval, is_bca, resample
+from rocwise.curves.cases import Cases
+from rocwise.curves.delong import spread_of
+from rocwise.curves.measures import Axis, Measure, Range, checked_rates, coordinate, partial_area
+from rocwise.curves.tally import Steps
+from rocwise.metrics.intervals import wilson_limit
+
+# Fixing the class sizes, as a stratified bootstrap does, would hide some of these ones' error.
+_DEPEND_ON_PREVALENCE = frozenset(
+    {"ppv", "npv", "accuracy", "baseline_accuracy", "f1", "mcc", "kappa", "prevalence"}
+)
+
+
+class RocPath(Result):
+    """A path from (1, 1) to (0, 0) in ROC space, estimated from `cases`."""
+
+    cases: Cases
+    name: str | None
+
+    @property
+    @abstractmethod
+    def auc(self) -> float:
+        """The area under the curve."""
+
+    @property
+    @abstractmethod
+    def path(self) -> Steps:
+        """The straight segments of the curve."""
+
+    def measured(self, measure: Measure) -> Measure:
+        """A measure of the path, as a measure of the tally that the path is made from."""
+        return measure
+
+    def partial_auc(
+        self, *, fpr: Range | None = None, tpr: Range | None = None, standardize: bool = False
+    ) -> float:
+        """The area over a range of the false-positive rate, or beside a range of the sensitivity.
+
+        `standardize` applies McClish's (1989) map, on which chance is 0.5 and a perfect curve 1.
+
+        >>> import rocwise as rw
+        >>> curve = rw.roc([1, 0, 1, 1, 0, 1, 0, 0, 1, 0], [9, 8, 7, 6, 5, 5, 3, 2, 1, 0])
+        >>> round(curve.partial_auc(fpr=(0, 0.3)), 6)
+        0.105
+        """
+        return partial_area(fpr, tpr, standardize=standardize).of(self.path)
+
+    def partial_auc_interval(
+        self,
+        *,
+        fpr: Range | None = None,
+        tpr: Range | None = None,
+        standardize: bool = False,
+        method: BootstrapMethod = "bootstrap",
+        confidence_level: float = 0.95,
+        n_resamples: int = DEFAULT_RESAMPLES,
+        stratified: bool = True,
+        rng: Seed = None,
+    ) -> Estimate:
+        """`partial_auc` with its percentile ("bootstrap") or "bca" interval."""
+        measure = self.measured(partial_area(fpr, tpr, standardize=standardize))
+        return bootstrap_interval(
+            self.cases, measure, method, confidence_level, n_resamples, stratified, rng
+        )
+
+    def sensitivity_at(self, specificity: float) -> float:
+        """The highest sensitivity on the curve at this specificity, interpolated between points.
+
+        >>> import rocwise as rw
+        >>> rw.roc([0, 0, 1, 1], [1, 2, 2, 3]).sensitivity_at(specificity=0.75)
+        0.75
+        """
+        return one_coordinate("sensitivity", "specificity", specificity).of(self.path)
+
+    def specificity_at(self, sensitivity: float) -> float:
+        """The highest specificity on the curve at this sensitivity, interpolated between points."""
+        return one_coordinate("specificity", "sensitivity", sensitivity).of(self.path)
+
+    def interval_at(
+        self,
+        metric: str,
+        *,
+        threshold: Any = None,
+        specificity: float | None = None,
+        sensitivity: float | None = None,
+        method: BootstrapMethod = "bootstrap",
+        confidence_level: float = 0.95,
+        n_resamples: int = DEFAULT_RESAMPLES,
+        stratified: bool | None = None,
+        rng: Seed = None,
+    ) -> Estimate:
+        """The bootstrap interval of a `Confusion` metric at one operating point.
+
+        At a specificity or sensitivity each resample finds its own threshold, so the interval
+        includes that uncertainty. Unless `stratified` is given, the class sizes are held fixed
+        only for metrics that don't depend on the prevalence.
+
+        >>> import rocwise as rw
+        >>> curve = rw.roc("malignant", "texture", table=rw.example("wisconsin"))
+        >>> curve.interval_at("sensitivity", specificity=0.8, rng=1)
+        Estimate(0.5755, 95% CI 0.4... to 0.7..., percentile bootstrap)
+        """
+        name, value = only_one(
+            threshold=threshold, specificity=specificity, sensitivity=sensitivity
+        )
+        if name == "threshold":
+            measure = self._at_threshold(metric, value)
+        else:
+            measure = self.measured(one_coordinate(metric, name, value))
+        if stratified is None:
+            stratified = metric not in _DEPEND_ON_PREVALENCE
+        return bootstrap_interval(
+            self.cases, measure, method, confidence_level, n_resamples, stratified, rng
+        )
+
+    def band(
+        self,
+        *,
+        specificity: ArrayLike | None = None,
+        sensitivity: ArrayLike | None = None,
+        method: BootstrapMethod = "bootstrap",
+        confidence_level: float = 0.95,
+        n_resamples: int = DEFAULT_RESAMPLES,
+        stratified: bool = True,
+        rng: Seed = None,
+    ) -> pd.DataFrame:
+        """Pointwise intervals for the sensitivity at each `specificity`, or the reverse.
+
+        The default is every hundredth of specificity. Where the resamples all agree, as they do
+        once every positive case is found, Wilson's interval stands in and `method` says so.
+
+        >>> import rocwise as rw
+        >>> curve = rw.roc("malignant", "texture", table=rw.example("wisconsin"))
+        >>> curve.band(specificity=[0.8, 0.9], rng=1).columns.tolist()
+        ['specificity', 'sensitivity', 'low', 'high', 'method']
+        """
+        if specificity is None and sensitivity is None:
+            specificity = np.arange(101) / 100
+        axis, values = only_one(specificity=specificity, sensitivity=sensitivity)
+        other = "sensitivity" if axis == "specificity" else "specificity"
+        targets = checked_rates(axis, values)
+        measure = self.measured(coordinate(other, axis, targets))
+        replicates = resample([self.cases], [measure], n_resamples, stratified, rng, is_bca(method))
+        estimates = replicates.intervals(confidence_level)
+        rows = [(at.value, at.low, at.high, at.method) for at in estimates]
+        band = pd.DataFrame(rows, columns=[other, "low", "high", "method"])
+        band.insert(0, axis, targets)
+
+        # Every curve passes through its corner, so there a band rightly has no width.
+        flat = is_flat(band["low"].to_numpy(), band["high"].to_numpy()) & (targets > 0)
+        sizes, z = spread_of(self.cases).effective_sizes(), critical_value(confidence_level)
+        size = sizes.positive if other == "sensitivity" else sizes.negative
+        for limit, side in (("low", -z), ("high", z)):
+            band.loc[flat, limit] = wilson_limit(band.loc[flat, other], size, side)
+        band.loc[flat, "method"] = "Wilson"
+        return band
+
+    def _at_threshold(self, metric: str, threshold: Any) -> Measure:
+        raise InputError("A smoothed curve has no thresholds; use specificity= or sensitivity=.")
+
+
+def only_one(**options: Any) -> tuple[Any, Any]:
+    """The name and value of the one option that was given."""
+    given = [(name, value) for name, value in options.items() if value is not None]
+    if len(given) != 1:
+        raise InputError(f"Give exactly one of {', '.join(f'{name}=' for name in options)}.")
+    return given[0]
+
+
+def one_coordinate(metric: str, axis: Axis, target: float) -> Measure:
+    """`coordinate` at a single rate."""
+    targets = checked_rates(axis, target)
+    if len(targets) > 1:
+        raise InputError(f"{axis}= takes one rate here; coordinates() and band() take several.")
+    return coordinate(metric, axis, targets)

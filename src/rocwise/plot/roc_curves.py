@@ -1,0 +1,131 @@
+"""ROC curves, with bands, partial areas and marked thresholds."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import FloatArray
+from rocwise.curves.binormal import binormal_curve
+from rocwise.curves.curve import Curve
+from rocwise.curves.measures import Range, checked_range
+from rocwise.curves.path import RocPath
+from rocwise.curves.several import Curves, named_curves
+from rocwise.plot import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def roc(
+    curves: RocPath | Curves,
+    *,
+    band: bool | pd.DataFrame | Mapping[str, pd.DataFrame] = False,
+    fpr: Range | None = None,
+    tpr: Range | None = None,
+    thresholds: Any = None,
+    dprime: float | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw a curve, a list of curves or a dict of them by name, empirical or smoothed.
+
+    `band` is a table from `Curve.band`, a dict of them by name, or True for each curve's default
+    band with a fixed seed. `fpr` or `tpr` shades a partial area. `thresholds` marks one or more on
+    every empirical curve, or is a dict of them by name. `dprime` adds its equal-variance curve.
+
+    >>> import rocwise as rw
+    >>> curve = rw.roc("malignant", "texture", table=rw.example("wisconsin"))
+    >>> ax = rw.plot.roc(curve, fpr=(0, 0.2), thresholds=[18, 20], dprime=curve.mean_dprime())
+    """
+    named = named_curves(curves)
+    if fpr is not None and tpr is not None:
+        raise InputError("Shade the range of one axis: give fpr= or tpr=, not both.")
+    if isinstance(band, pd.DataFrame) and len(named) > 1:
+        raise InputError("With several curves, give band= a dict of bands by name, or True.")
+    bands, marks = _by_name("band", band, named), _by_name("thresholds", thresholds, named)
+    ax = style.axes_or_new(ax, square=True)
+    ax.plot([0, 1], [0, 1], color=style.GUIDE, linewidth=0.8)
+    for position, (name, curve) in enumerate(named.items()):
+        line: dict[str, Any] = style.line_style(position)
+        tp, fp, _, _ = curve.path.counts()
+        x, y = fp[::-1] / fp[0], tp[::-1] / tp[0]
+        shown = style.thinned(x, y)
+        x, y = x[shown], y[shown]
+        ax.plot(x, y, label=legend_label(curves, name, f"AUC {curve.auc:.3f}"), **line)
+        _draw_band(ax, curve, bands.get(name, False), line["color"])
+        _shade(ax, x, y, fpr, tpr, line["color"])
+        if isinstance(curve, Curve) and marks.get(name) is not None:
+            _mark(ax, curve, marks[name], line["color"])
+    if dprime is not None:
+        rates = special.ndtr(np.concatenate([[-np.inf], np.linspace(-6, 6, 241), [np.inf]]))
+        label = f"Equal variance, d′ = {dprime:.2f}"
+        ax.plot(rates, binormal_curve(rates, dprime), ":", color=style.INK, lw=1.2, label=label)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    ax.set(xlabel="False-positive rate (1 − specificity)", ylabel="Sensitivity (hit rate)")
+    is_below = all(curve.auc < 0.5 for curve in named.values())
+    ax.legend(loc="upper left" if is_below else "lower right", frameon=False, fontsize="small")
+    return ax
+
+
+def legend_label(curves: object, name: str, figure: str) -> str:
+    """A curve's name and its figure; a lone curve without a name gets the figure alone."""
+    is_unnamed = getattr(curves, "name", "") is None
+    return figure if is_unnamed else f"{style.plain_text(name)} ({figure})"
+
+
+def _by_name(option: str, given: Any, named: Mapping[str, object]) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(named, given)
+    for name in given.keys() - named.keys():
+        raise InputError(f"{option}= has an entry for {name!r}, but no curve has that name.")
+    return given
+
+
+def _draw_band(ax: "Axes", curve: RocPath, band: bool | pd.DataFrame, colour: str) -> None:
+    if not isinstance(band, pd.DataFrame):
+        if not band:
+            return
+        band = curve.band(rng=0)
+    look: dict[str, Any] = {"color": colour, "alpha": style.BAND_ALPHA, "linewidth": 0}
+    band = band.sort_values(band.columns[0])
+    if band.columns[0] == "specificity":
+        ax.fill_between(1 - band["specificity"], band["low"], band["high"], **look)
+    else:
+        ax.fill_betweenx(band["sensitivity"], 1 - band["high"], 1 - band["low"], **look)
+
+
+def _shade(
+    ax: "Axes", x: FloatArray, y: FloatArray, fpr: Range | None, tpr: Range | None, colour: str
+) -> None:
+    if fpr is None and tpr is None:
+        return
+    low, high = checked_range("fpr", fpr) if tpr is None else checked_range("tpr", tpr)
+    across, height = (x, y) if tpr is None else (y, x)
+    inside = (low <= across) & (across <= high)
+    ends = np.interp([low, np.nextafter(high, 0)], across, height)
+    across, height = np.r_[low, across[inside], high], np.r_[ends[0], height[inside], ends[1]]
+    look: dict[str, Any] = {"color": colour, "alpha": style.BAND_ALPHA, "linewidth": 0}
+    if tpr is None:
+        ax.fill_between(across, 0, height, **look)
+    else:
+        ax.fill_betweenx(across, height, 1, **look)
+
+
+def _mark(ax: "Axes", curve: Curve, thresholds: Any, colour: str) -> None:
+    points = curve.coordinates(threshold=thresholds)
+    sign = ">" if curve.direction == "higher" else "<"
+    columns = points[["threshold", "false_positive_rate", "sensitivity"]]
+    for threshold, x, y in columns.itertuples(index=False):
+        text = f"{threshold:.4g}" if isinstance(threshold, float) else threshold
+        ax.plot(x, y, "o", color=colour, markeredgecolor="white", markersize=7, zorder=3)
+        ax.annotate(
+            style.plain_text(f"{sign} {text}"),
+            (x, y),
+            xytext=(6, -11),
+            textcoords="offset points",
+            fontsize="small",
+            color=colour,
+        )
