@@ -18,7 +18,9 @@ from rocwise.core.weighting import Weighting
 from rocwise.curves.auc_intervals import auto_interval
 from rocwise.curves.curve import curve_of
 from rocwise.curves.delong import Spread, row_contributions, spread_of_rows
+from rocwise.curves.multiclass import hand_till_contributions
 from rocwise.curves.tally import Balance
+from rocwise.validation.overlap import CORRECTED
 from rocwise.validation.predictions import Predictions, joined
 
 
@@ -37,8 +39,6 @@ class Area:
         if held.scores.ndim == 1:
             cases = curve_of(held.is_positive, held.scores, held.weighting).cases
             return cls(held.outcome, held.weighting, cases.auc, row_contributions(cases))
-        from rocwise.curves.multiclass import hand_till_contributions
-
         found = hand_till_contributions(held.outcome, held.scores, held.weighting)
         return cls(held.outcome, held.weighting, *found)
 
@@ -112,7 +112,7 @@ class MeanArea:
 
     def _named(self, method: str) -> str:
         method += "" if self.df is None else ", clustered"
-        return f"{method}, Nadeau–Bengio corrected" if self.is_widened else method
+        return method + CORRECTED * self.is_widened
 
 
 def _one_repeat(folds: Sequence[Area], by_pairs: bool) -> tuple[float, Spread]:

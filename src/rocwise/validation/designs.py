@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocwise.core.errors import InputError
+from rocwise.core.types import BoolArray, Label
 from rocwise.models.cases import Cases
 from rocwise.models.design import Design
 from rocwise.models.formula.evaluate import Evaluator
@@ -28,8 +29,8 @@ class _Gap:
 
     factor: Factor
     column: str
-    is_unseen: np.typing.NDArray[np.bool_]
-    stand_in: object
+    is_unseen: BoolArray
+    stand_in: Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class FoldDesign:
         for gap in self.gaps:
             codes = gap.factor.read(Evaluator(cases.columns, self.design.kinds))
             values = columns[gap.column]
-            columns[gap.column] = values.mask(gap.is_unseen[codes], gap.stand_in)  # type: ignore[arg-type]
+            columns[gap.column] = values.mask(gap.is_unseen[codes], gap.stand_in)
         return replace(cases, columns=columns)
 
 

@@ -1,7 +1,9 @@
 """Any scikit-learn classifier, fitted to a formula's columns."""
 
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,8 @@ from rocwise.validation.sample import Sample, n_cases
 UNCONVERGED = "the classifier stopped before it had converged"
 # Counts are written out as rows, because few classifiers treat a weight as so many copies.
 MOST_CELLS = 500_000_000
+# Below this, a classifier's threads spend longer waiting for each other than working.
+FEWEST_ROWS_FOR_THREADS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,8 @@ class EstimatorModel:
         matrix, estimator = _matrix(self.design, columns), self.estimator
         distinct = distinct_rows(matrix.T)  # scored once, so that equal rows tie exactly
         score = estimator.predict_proba if self.gives_probabilities else estimator.decision_function
-        scores = np.asarray(score(matrix[distinct.examples]), dtype=np.float64)
+        with _threads_for(len(distinct.examples)):
+            scores = np.asarray(score(matrix[distinct.examples]), dtype=np.float64)
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
         if scores.shape[1] != len(self.classes) or not np.isfinite(scores).all():
@@ -129,7 +134,7 @@ class EstimatorLearner:
             weights = weighting.sampling[rows]
             options = dict.fromkeys(self.weight_options, weights / weights.mean())
         matrix, estimator = _matrix(design, training.columns)[rows], clone(self.template)
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, _threads_for(len(rows)):
             warnings.simplefilter("always")
             try:
                 estimator.fit(matrix, training.outcome[rows], **options)
@@ -142,6 +147,17 @@ class EstimatorLearner:
             for found in caught
         }
         return EstimatorModel(estimator, design, tuple(training.classes)), remedies
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _threads_for(n_rows: int) -> AbstractContextManager[object]:
+    return _thread_pools().limit(limits=1) if n_rows < FEWEST_ROWS_FOR_THREADS else nullcontext()
 
 
 def _matrix(design: Design, columns: Columns) -> FloatArray:

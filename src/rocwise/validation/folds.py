@@ -12,6 +12,7 @@ from rocwise.core.types import IntArray
 from rocwise.models.cases import Cases
 from rocwise.validation.areas import Area, MeanArea
 from rocwise.validation.learners import Fitted, Learner
+from rocwise.validation.overlap import Overlap
 from rocwise.validation.predictions import Predictions
 from rocwise.validation.sample import Sample, cases_in, cases_outside
 from rocwise.validation.scheme import Scheme
@@ -77,6 +78,11 @@ class Run:
         return Predictions.pooled([fold.held for fold in self.repeats[0]])
 
     @property
+    def overlap(self) -> Overlap:
+        """The correction that intervals of the held-out predictions need."""
+        return Overlap(self.scheme.overlap_factor)
+
+    @cached_property
     def gives_probabilities(self) -> bool:
         """Whether the held-out scores can be read as risks."""
         scores = self.held_out.scores
@@ -112,9 +118,9 @@ class Run:
             left, shares = counts.copy(), []
             for fold in folds:
                 wanted = np.zeros(tested.cases.n_rows, dtype=np.int64)
-                wanted[fold.part.rows] = fold.part.counts
-                drawn = Part.of(draw_cases(left, kind, wanted, rng))
-                left[drawn.rows] -= drawn.counts  # type: ignore[arg-type]
+                wanted[fold.part.rows] = 1 if fold.part.counts is None else fold.part.counts
+                taken = draw_cases(left, kind, wanted, rng)
+                left, drawn = left - taken, Part.of(taken)
                 rows = fold.part.rows.searchsorted(kind[drawn.rows])
                 shares.append((replace(drawn, rows=rows), label[drawn.rows]))
             yield shares

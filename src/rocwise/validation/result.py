@@ -13,10 +13,10 @@ from rocwise.core.labels import find_label
 from rocwise.core.results import Estimate, Result
 from rocwise.core.types import FloatArray, Label
 from rocwise.curves.curve import curve_of
-from rocwise.decisions.net_benefit import NetBenefit, net_benefit_of
+from rocwise.decisions.net_benefit import NetBenefit
 from rocwise.decisions.policy import Policy
 from rocwise.decisions.threshold import Threshold, best_threshold
-from rocwise.metrics.calibration import Calibration, calibration_of
+from rocwise.metrics.calibration import Calibration
 from rocwise.metrics.confusion import Confusion
 from rocwise.metrics.estimates import estimate_table, without_interval
 from rocwise.metrics.multiclass import ConfusionMatrix
@@ -27,7 +27,7 @@ from rocwise.validation.optimism import Optimism
 from rocwise.validation.predictions import Predictions
 from rocwise.validation.scheme import Scheme
 from rocwise.validation.subgroups import Groups, Subgroups, subgroups_of
-from rocwise.validation.thresholds import applicable, fold_thresholds
+from rocwise.validation.thresholds import Cuts
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,7 +114,7 @@ class Validation(Result):
                 "row": given.source_rows[rows],
                 "fold": number + 1,
                 "cases": 1 if part.counts is None else part.counts,
-                "outcome": pd.Categorical.from_codes(given.outcome[rows], pd.Index(self.classes)),
+                "outcome": pd.Index(self.classes)[given.outcome[rows]],
             }
             scores = fold.held.scores[part.rows]
             columns = names if scores.ndim == 1 else [f"{names[0]} {c}" for c in self.classes]
@@ -131,8 +131,7 @@ class Validation(Result):
     def net_benefit(self) -> NetBenefit:
         """The decision curve of the held-out probabilities."""
         held = self._risks(self._binary("net_benefit", "confusion"))
-        level = self.auc.confidence_level
-        return net_benefit_of(held.is_positive, held.scores, held.weighting, confidence_level=level)
+        return self.run.overlap.net_benefit(held, self.auc.confidence_level)
 
     @cached_property
     def threshold(self) -> Threshold:
@@ -145,7 +144,7 @@ class Validation(Result):
     def fold_thresholds(self) -> FloatArray:
         """The threshold each training set of the first repeat chose; NaN if none would do."""
         self._binary("fold_thresholds", "confusion")
-        return fold_thresholds(self.run, self.policy)
+        return self._cuts.chosen.copy()
 
     @cached_property
     def confusion(self) -> Confusion | ConfusionMatrix:
@@ -155,11 +154,8 @@ class Validation(Result):
         """
         held = self.held_out
         if len(self.classes) > 2:
-            called = held.scores.argmax(axis=1)
-            return ConfusionMatrix.of(held.outcome, called, self.classes, held.weighting)
-        folds = zip(self.run.repeats[0], self._cuts, strict=True)
-        is_called = np.concatenate([fold.held.scores > cut for fold, cut in folds])
-        table = Confusion.of(held.is_positive, is_called, held.weighting)
+            return self.run.overlap.matrix(held, list(self.classes))
+        table = self._cuts.confusion([fold.held for fold in self.run.repeats[0]])
         if self._optimism is None:
             return table
         return self._optimism.confusion(table, is_counted=held.weighting.sampling is None)
@@ -169,7 +165,7 @@ class Validation(Result):
         """Held-out performance in each group of `by`."""
         if self._groups is None:
             raise InputError("No groups were named; validate with by=.")
-        cuts = self._cuts if len(self.classes) == 2 else []
+        cuts = self._cuts if len(self.classes) == 2 else None
         return subgroups_of(self.run, self._groups, cuts, self.auc.confidence_level)
 
     @cached_property
@@ -225,9 +221,9 @@ class Validation(Result):
             f"{self.scheme.label}; apparent {self.apparent_auc:.3f}"
         ) + "; see .remedies" * bool(self.remedies)
 
-    @property
-    def _cuts(self) -> list[float]:
-        return [applicable(threshold, self.policy) for threshold in self.fold_thresholds]
+    @cached_property
+    def _cuts(self) -> Cuts:
+        return Cuts.of(self.run, self.policy)
 
     def _binary(self, name: str, instead: str) -> Predictions:
         if len(self.classes) > 2:
@@ -247,8 +243,7 @@ class Validation(Result):
         return held
 
     def _calibration(self, held: Predictions) -> Calibration:
-        held, level = self._risks(held), self.auc.confidence_level
-        return calibration_of(held.is_positive, held.scores, held.weighting, confidence_level=level)
+        return self.run.overlap.calibration(self._risks(held), self.auc.confidence_level)
 
 
 def remedy_counts(run: Run) -> Counter[str]:

@@ -24,7 +24,7 @@ _CLUSTERS_IN_A_FOLD = 4
 _OPTIONS = {
     "cv": ("n_folds", "n_repeats"),
     "split": ("test_size",),
-    "bootstrap": ("n_resamples", "n_folds"),
+    "bootstrap": ("n_resamples", "n_folds", "n_repeats"),
     "test": (),
 }
 
@@ -113,11 +113,11 @@ class Scheme:
             "(Nadeau and Bengio, 2003)"
         )
         if self.method == "cv":
+            first = " use the first repeat, and" if self.n_repeats > 1 else ""
             return (
                 f"Performance was estimated by {folds}, with every step of fitting redone in each "
-                f"training set. The AUC is the mean over folds, and its interval uses {variance}."
-                + " Calibration and classification use the first repeat."
-                * (self.n_repeats > 1)
+                f"training set. The AUC is the mean over folds, and its interval uses {variance}. "
+                f"Calibration and classification{first} have intervals widened by the same factor."
             )
         return (
             f"Apparent performance was corrected for optimism in {self.n_resamples:,} bootstrap "

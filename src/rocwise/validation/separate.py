@@ -1,6 +1,7 @@
 """A separate test table, read exactly as the training table was."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from rocwise.core.errors import InputError, counted, listed
 from rocwise.core.labels import label_key
 from rocwise.core.types import Column, Table
 from rocwise.models.cases import Cases, model_cases
+from rocwise.validation.sample import Sample
 
 
 def separate_cases(
@@ -21,7 +23,7 @@ def separate_cases(
     cluster: Column | None = None,
 ) -> Cases:
     """The complete cases of `test`, coded like the `training` cases that came from `table`."""
-    design = {
+    design: dict[str, Any] = {
         "frequency_weights": frequency_weights,
         "sampling_weights": sampling_weights,
         "cluster": cluster,
@@ -37,8 +39,6 @@ def separate_cases(
         )
     except InputError as error:
         raise InputError(f"In the test table: {error}") from error
-    if _are_the_same(training, cases):
-        raise InputError("The test table holds the training rows; give it others, or drop test=.")
     if cluster is not None:
         _check_clusters_apart(cluster, (table, training), (test, cases))
     known, found = ([label_key(label) for label in part.classes] for part in (training, cases))
@@ -48,18 +48,23 @@ def separate_cases(
             f"{listed(cases.classes)} in the test table; both need the same classes."
         )
     codes = np.array([known.index(key) for key in found])
-    return replace(cases, outcome=codes[cases.outcome], classes=training.classes)
+    cases = replace(cases, outcome=codes[cases.outcome], classes=training.classes)
+    if _are_the_same(training, cases):
+        raise InputError("The test table holds the training rows; give it others, or drop test=.")
+    return cases
 
 
 def _are_the_same(training: Cases, test: Cases) -> bool:
-    """A few categories can repeat a whole table by chance, if their counts don't."""
-    return training.n_rows == test.n_rows and all(
-        np.array_equal(ours, theirs)  # type: ignore[arg-type]
-        for ours, theirs in [
-            (training.weighting.frequency, test.weighting.frequency),
-            *((values, test.columns.get(name)) for name, values in training.columns.items()),
-        ]
-    )
+    """Whether two tables hold the same cases, in any order."""
+    if training.n_rows != test.n_rows:
+        return False
+
+    def arrays(given: Cases) -> list[Any]:
+        cases = Sample.of(given).cases
+        predictors = [cases.columns[name] for name in cases.formula.predictor_columns]
+        return [cases.outcome, cases.weighting.frequency, *predictors]
+
+    return all(map(np.array_equal, arrays(training), arrays(test)))
 
 
 def _check_clusters_apart(name: str, *sides: tuple[Table, Cases]) -> None:

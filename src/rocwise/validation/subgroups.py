@@ -1,7 +1,6 @@
 """Held-out performance within each group of cases."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +9,13 @@ import pandas as pd
 from rocwise.core.errors import InputError
 from rocwise.core.results import Estimate, Result
 from rocwise.core.splits import Part, units_by_class
-from rocwise.core.types import IntArray, Label
-from rocwise.metrics.calibration import calibration_of
-from rocwise.metrics.confusion import Confusion
+from rocwise.core.types import BoolArray, IntArray, Label
 from rocwise.metrics.estimates import estimate_table, without_interval
-from rocwise.metrics.multiclass import ConfusionMatrix
 from rocwise.models.formula.levels import as_categories
 from rocwise.validation.areas import Area, MeanArea
 from rocwise.validation.folds import Run
 from rocwise.validation.predictions import Predictions
+from rocwise.validation.thresholds import Cuts
 
 MOST_GROUPS = 50
 MISSING = "(missing)"
@@ -79,8 +76,8 @@ class Subgroups(Result):
         return f"{len(self.estimates)} groups of {self.by!r}"
 
 
-def subgroups_of(run: Run, groups: Groups, cuts: Sequence[float], level: float) -> Subgroups:
-    """Measure each group. `cuts` are the first repeat's thresholds, if there are two classes."""
+def subgroups_of(run: Run, groups: Groups, cuts: Cuts | None, level: float) -> Subgroups:
+    """Measure each group. There are `cuts` if there are two classes."""
     shares, classes = list(run.shared_out(groups.codes)), run.tested.cases.classes
     counts, estimates = [], {}
     for code, label in enumerate(groups.labels):
@@ -94,14 +91,12 @@ def subgroups_of(run: Run, groups: Groups, cuts: Sequence[float], level: float) 
         held = Predictions.pooled(repeats[0])
         counts.append(np.bincount(held.outcome, held.weighting.frequency, len(classes)))
         found = {"auc": _auc(repeats, held, run.scheme.overlap_factor, level)}
-        if len(classes) > 2:
-            called = held.scores.argmax(axis=1)
-            matrix = ConfusionMatrix.of(held.outcome, called, classes, held.weighting)
+        if cuts is None:
+            matrix = run.overlap.matrix(held, classes)
             found["accuracy"] = matrix.accuracy_interval(confidence_level=level)
         else:
-            found |= _calibration(held, run.gives_probabilities, level)
-            calls = [fold.scores > cut for fold, cut in zip(repeats[0], cuts, strict=True)]
-            table = Confusion.of(held.is_positive, np.concatenate(calls), held.weighting)
+            found |= _calibration(held, run, level)
+            table = cuts.confusion(repeats[0])
             for name in ("sensitivity", "specificity"):
                 found[name] = table.interval(name, confidence_level=level)
         estimates[label] = found
@@ -109,7 +104,7 @@ def subgroups_of(run: Run, groups: Groups, cuts: Sequence[float], level: float) 
     return Subgroups(groups.name, pd.DataFrame(counts, index, classes).astype(int), estimates)
 
 
-def _only(part: Part, is_in: np.typing.NDArray[np.bool_]) -> Part:
+def _only(part: Part, is_in: BoolArray) -> Part:
     return Part(part.rows[is_in], None if part.counts is None else part.counts[is_in])
 
 
@@ -135,8 +130,8 @@ def _auc(
     return MeanArea.of(areas, overlap_factor, by_pairs=True).estimate(level)
 
 
-def _calibration(held: Predictions, has_probabilities: bool, level: float) -> dict[str, Estimate]:
-    if reason := _shortage(held) if has_probabilities else "the scores aren't probabilities":
+def _calibration(held: Predictions, run: Run, level: float) -> dict[str, Estimate]:
+    if reason := _shortage(held) if run.gives_probabilities else "the scores aren't probabilities":
         return dict.fromkeys(_CALIBRATION, without_interval(math.nan, reason, level))
-    found = calibration_of(held.is_positive, held.scores, held.weighting, confidence_level=level)
+    found = run.overlap.calibration(held, level)
     return {name: getattr(found, field) for name, field in _CALIBRATION.items()}

@@ -1,7 +1,8 @@
 """A threshold policy followed inside a training set, and judged outside it."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rocwise.curves.curve import curve_of
 from rocwise.decisions.policy import Policy
 from rocwise.decisions.search import UnreachableError
 from rocwise.decisions.threshold import best_threshold
+from rocwise.metrics.confusion import Confusion
 from rocwise.validation.folds import Run
 from rocwise.validation.predictions import Predictions
 
@@ -31,11 +33,36 @@ def applicable(threshold: float, policy: Policy) -> float:
     return threshold
 
 
-def fold_thresholds(run: Run, policy: Policy) -> FloatArray:
-    """The threshold that each training set of the first repeat chooses."""
-    thresholds = []
-    for fold in run.repeats[0]:
-        assert fold.fitted is not None
-        training = fold.held if policy.is_fixed else fold.fitted.predict(run.training(fold.part))
-        thresholds.append(threshold_of(training, policy))
-    return np.array(thresholds)
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """The threshold that each training set of a run's first repeat chose, and the final model's.
+
+    `final` is `None` where it is the folds' own: a fixed threshold, or a separate test set.
+    """
+
+    run: Run
+    policy: Policy
+    chosen: FloatArray
+    final: float | None
+
+    @classmethod
+    def of(cls, run: Run, policy: Policy) -> "Cuts":
+        """Follow a policy in every training set."""
+        chosen = []
+        for fold in run.repeats[0]:
+            assert fold.fitted is not None
+            own = fold.held if policy.is_fixed else fold.fitted.predict(run.training(fold.part))
+            chosen.append(threshold_of(own, policy))
+        final = None
+        if not policy.is_fixed and run.scheme.method != "test":
+            final = applicable(threshold_of(run.final.predict(run.sample.cases), policy), policy)
+        return cls(run, policy, np.array(chosen), final)
+
+    def confusion(self, folds: Sequence[Predictions]) -> Confusion:
+        """Call some or all of each fold's held-out cases by that fold's threshold."""
+        calls = [
+            held.scores > applicable(cut, self.policy)
+            for held, cut in zip(folds, self.chosen, strict=True)
+        ]
+        held = Predictions.pooled(folds)
+        return self.run.overlap.confusion(held, np.concatenate(calls), self.final)

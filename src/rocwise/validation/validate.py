@@ -64,7 +64,7 @@ def validate(
     >>> rw.validate("malignant ~ texture + smoothness + symmetry", rw.example("wisconsin"))
     Validation(AUC 0.8..., 10-fold cross-validation, repeated 5 times; apparent 0.841)
     """
-    design = {
+    design: dict[str, Any] = {
         "frequency_weights": frequency_weights,
         "sampling_weights": sampling_weights,
         "cluster": cluster,
@@ -149,6 +149,7 @@ def validate_cases(
     if test is None:
         scheme, parts = draw(scheme, sample.cases)
     else:
+        final.predict(test)  # in the table's own order, so that a refusal names its first bad row
         tested = Sample.of(test)
         parts = [[Part(np.arange(tested.cases.n_rows), tested.cases.weighting.frequency)]]
     run = Run.of(scheme, learner, final, sample, tested, parts)
