@@ -148,6 +148,26 @@ def test_labels_are_stated_unless_evident(few, stimuli, responses, needed):
             rw.sdt.trials(table, **ANSWERS, **needed | {option: None})
 
 
+@pytest.mark.parametrize("code", [9, 99, -1, -99, 998, np.inf])
+def test_a_code_for_no_answer_is_not_a_rating(few, code):
+    table = few.assign(confidence=few["confidence"].mask(few.index < 3, code))
+    with pytest.raises(rw.InputError, match=f"1 to 3 but also holds {code}, which looks like"):
+        rw.sdt.trials(table, **DESIGN)
+
+
+@pytest.mark.parametrize("levels", [[-1, 0, 1], [1, 5, 9], [1, 10, 100], [50, 75, 99], [-1, 1, 3]])
+def test_any_real_scale_will_do(few, levels):
+    table = few.assign(confidence=np.take(levels, few["confidence"] - 1))
+    expected = rw.sdt.trials(few, **DESIGN).to_frame()
+    pd.testing.assert_frame_equal(rw.sdt.trials(table, **DESIGN).to_frame(), expected)
+
+
+def test_groups_passed_as_conditions_are_noticed(few):
+    with pytest.warns(rw.RocwiseWarning, match="pass the column as group="):
+        study = rw.sdt.trials(few, **ANSWERS, condition="group")
+    assert study.contrasts()["pvalue"].isna().all()
+
+
 def test_when_0_is_the_signal_an_answer_of_1_is_not_evident(few):
     table = few.assign(old=1 - few["old"])
     with pytest.raises(rw.InputError, match="signal_response="):

@@ -1,5 +1,8 @@
 """Reading the columns of a trial table: which trials are signal, which answers yes, how sure."""
 
+import re
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -86,9 +89,24 @@ def read_scale(values: pd.Series, *, is_reversed: bool) -> tuple[IntArray, list[
         )
     if scores.levels is None:
         levels = [int(level) if level % 1 == 0 else level for level in distinct.tolist()]
+        _refuse_missing_codes(levels, str(values.name))
     else:
         levels = [scores.levels[code] for code in distinct]
     return (len(levels) - 1 - codes, levels[::-1]) if is_reversed else (codes, levels)
+
+
+def _refuse_missing_codes(levels: list[Any], name: str) -> None:
+    """Programs write 99 or −1 for no answer, which would pass for an end of the scale."""
+    if len(levels) < 3:
+        return
+    for end, rest in ((levels[0], levels[1:]), (levels[-1], levels[:-1])):
+        gap = min(abs(end - rest[0]), abs(end - rest[-1]))
+        is_far = gap > rest[-1] - rest[0] and re.fullmatch(r"-?(9+[789]?|77|88|inf)", str(end))
+        if is_far or (end < 0 < rest[0] and gap > rest[1] - rest[0]):
+            raise InputError(
+                f"{name!r} runs from {rest[0]} to {rest[-1]} but also holds {end}, which looks "
+                "like a code for no answer; leave those cells empty, or renumber the scale."
+            )
 
 
 def fold(

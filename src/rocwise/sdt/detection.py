@@ -148,6 +148,8 @@ def measure(
     hit_variance = hit * rates.false_negative_rate(*cells)
     false_variance = false_alarm * rates.specificity(*cells)
     room = 4 * np.maximum(hit, false_alarm) * (1 - np.minimum(hit, false_alarm))
+    with np.errstate(over="ignore"):
+        beta = np.exp(log_beta)
     values = {
         "hit_rate": hit,
         "false_alarm_rate": false_alarm,
@@ -155,7 +157,7 @@ def measure(
         "criterion": criterion,
         "relative_criterion": criterion / np.where(distance == 0, np.nan, distance),
         "location": rates.z_score(cells.correct_rejections, cells.false_alarms),
-        "beta": np.exp(log_beta),
+        "beta": beta,
         "log_beta": log_beta,
         "a_prime": 0.5 + gap * (1 + np.abs(gap)) / np.where(gap == 0, 1, room),
         "b_double_prime": (

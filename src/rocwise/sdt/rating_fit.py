@@ -49,6 +49,7 @@ class RatingFit(Result):
     categories: IntArray
     covariance: FloatArray
     loglik: float
+    equal_variance_dprime: float
     equal_variance_loglik: float
     noise: IntArray
     signal: IntArray
@@ -168,6 +169,7 @@ def fit_table(table: IntArray, variance: Variance) -> RatingFit:
         categories=categories,
         covariance=covariance,
         loglik=solution.loglik,
+        equal_variance_dprime=float(equal.parameters[-1]),
         equal_variance_loglik=equal.loglik,
         noise=table[0],
         signal=table[1],

@@ -51,8 +51,7 @@ def empirical_curve(table: IntArray) -> Curve:
 
 def operating_points(table: IntArray) -> pd.DataFrame:
     """The rates and their z-scores at each boundary between ratings in use, most lenient first."""
-    points = empirical_curve(table).points().iloc[1:-1]
-    tp, fp, fn, tn = (points[cell].to_numpy() for cell in ("tp", "fp", "fn", "tn"))
+    tp, fp, fn, tn = (cell[1:-1] for cell in empirical_curve(table).tally.counts())
     return pd.DataFrame(
         {
             "false_alarm_rate": fp / (fp + tn),

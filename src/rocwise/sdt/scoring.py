@@ -54,8 +54,8 @@ def score_ratings(
         fit, flag = _try_fit(table, variance)
         if fit is not None:
             row |= _estimates(fit, confidence_level)
-        if (equal := fit if variance == "equal" else _try_fit(table, "equal")[0]) is not None:
-            row["equal_variance_dprime"] = equal.mean
+        if (simpler := fit or _try_fit(table, "equal")[0]) is not None:
+            row["equal_variance_dprime"] = simpler.equal_variance_dprime
         rows.append(row)
         fits.append(fit)
         flags.append(flag)

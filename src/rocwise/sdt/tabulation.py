@@ -97,6 +97,8 @@ def tabulate(table: Table, layout: Layout, frequency_weights: str | None) -> Tab
     keys, unit = _units({role: columns[role] for role in KEYS if role in columns}, rows.n_rows)
     if layout.group is not None and not layout.ids_within_groups:
         _refuse_shared_ids(keys)
+    if layout.condition is not None and layout.participant is not None:
+        _check_repeated(keys, layout.condition)
 
     def count(codes: IntArray | BoolArray, n_codes: int) -> IntArray:
         cell = (2 * unit + is_signal) * n_codes + codes
@@ -164,6 +166,14 @@ def _refuse_shared_ids(keys: pd.DataFrame) -> None:
             f"Participant {person!r} appears in groups {listed(groups)}; if that is one person, "
             "pass the column as condition=, and if each group numbers its own people, add "
             "ids_within_groups=True."
+        )
+
+
+def _check_repeated(keys: pd.DataFrame, name: str) -> None:
+    if keys["condition"].nunique() > 1 and not keys.drop(columns="condition").duplicated().any():
+        warn(
+            f"No participant has more than one {name!r}, so nothing can be paired; to compare "
+            "different people, pass the column as group=."
         )
 
 

@@ -1,25 +1,12 @@
 """What was done, in words that can go into a paper, with the sources."""
 
-from rocwise.reporting.blocks import Numbered, Paragraph, Section
+from rocwise.reporting.blocks import Section
+from rocwise.reporting.parts.citations import methods_section
+from rocwise.reporting.parts.software import software_sentence
 from rocwise.sdt.corrections import Correction
 from rocwise.sdt.detection import Design
 from rocwise.sdt.rating_fit import Variance
 
-# Each is listed when the text cites it.
-REFERENCES = {
-    "Dorfman and Alf, 1969": "Dorfman DD, Alf E (1969). Maximum-likelihood estimation of "
-    "parameters of signal-detection theory and determination of confidence intervals: "
-    "rating-method data. Journal of Mathematical Psychology 6, 487–496.",
-    "Gourevitch and Galanter, 1967": "Gourevitch V, Galanter E (1967). A significance test for "
-    "one parameter isosensitivity functions. Psychometrika 32, 25–33.",
-    "Hautus, 1995": "Hautus MJ (1995). Corrections for extreme proportions and their biasing "
-    "effects on estimated values of d′. Behavior Research Methods, Instruments, & Computers 27, "
-    "46–51.",
-    "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
-    "Scandinavian Journal of Statistics 6, 65–70.",
-    "Stanislaw and Todorov, 1999": "Stanislaw H, Todorov N (1999). Calculation of signal "
-    "detection theory measures. Behavior Research Methods, Instruments, & Computers 31, 137–149.",
-}
 CORRECTIONS = {
     "none": "The rates were not corrected.",
     "loglinear": "Every rate was taken as (k + 0.5)/(n + 1), the log-linear rule (Hautus, 1995).",
@@ -67,6 +54,5 @@ def ratings(variance: Variance) -> str:
 
 
 def section(*paragraphs: str) -> Section:
-    """The paragraphs, then the works they cite."""
-    cited = [full for short, full in REFERENCES.items() if any(short in one for one in paragraphs)]
-    return Section("Methods", [*map(Paragraph, paragraphs), Numbered(cited)])
+    """The paragraphs, the software, and the works they cite."""
+    return methods_section([*paragraphs, software_sentence()])
