@@ -217,6 +217,11 @@ def test_ordered_categories_give_a_level(direction, level):
         cut.rule.apply(["odd"])
 
 
+def test_a_level_that_never_occurs_is_not_a_threshold():
+    curve = rw.roc([0, 1], pd.Categorical(["a", "d"], list("abcd"), ordered=True))
+    assert rw.best_threshold(curve).threshold == "a"
+
+
 def test_a_rule_is_plain_data():
     rule = cut_of([0, 1], np.array([1, 2], np.float32)).rule
     assert rw.Rule(**json.loads(json.dumps(asdict(rule)))) == rule

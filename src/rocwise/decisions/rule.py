@@ -13,6 +13,8 @@ from rocwise.core.gate import admit
 from rocwise.core.labels import class_labels, find_label, label_key
 from rocwise.core.types import BoolArray, Column, IntArray, Label, NumberArray
 from rocwise.core.values import as_scores
+from rocwise.curves.curve import Curve
+from rocwise.curves.cutpoints import calls
 from rocwise.curves.tally import Direction
 
 
@@ -56,8 +58,7 @@ class Rule:
         cut, higher = self._cut, self.direction == "higher"
         if cut == (-math.inf if higher else math.inf):
             return np.ones(len(scores), dtype=bool)
-        with np.errstate(over="ignore"):
-            return np.asarray(scores > cut if higher else scores < cut)
+        return calls(scores, cut, self.direction)
 
     @property
     def _cut(self) -> Any:
@@ -66,14 +67,13 @@ class Rule:
         return find_label(self.threshold, list(self.levels), option="threshold", name="levels")
 
 
-def named_levels(
-    thresholds: list[Any], levels: tuple[Label, ...] | None, direction: Direction
-) -> list[Any]:
-    """A threshold between the codes of ordered categories becomes the level that isn't called."""
-    if levels is None:
+def in_users_terms(thresholds: list[Any], curve: Curve) -> list[Any]:
+    """Thresholds as the curve names them: between ordered categories, by a level."""
+    if curve.levels is None:
         return thresholds
-    uncalled = math.floor if direction == "higher" else math.ceil
-    return [at if math.isinf(at) else levels[uncalled(at)] for at in thresholds]
+    codes = curve.tally.scores
+    n_spared = {at: np.count_nonzero(~calls(codes, at, curve.direction)) for at in set(thresholds)}
+    return [curve.thresholds[n_spared[at]] for at in thresholds]
 
 
 def _positions(column: pd.Series, levels: tuple[Label, ...]) -> IntArray:

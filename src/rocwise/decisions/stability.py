@@ -11,12 +11,12 @@ from rocwise.core.errors import InputError, check_proportion, warn
 from rocwise.core.results import Estimate, Result
 from rocwise.core.types import FloatArray, IntArray, Seed
 from rocwise.core.weighting import Weighting
-from rocwise.curves.bootstrap import _Cells
+from rocwise.curves.bootstrap import Cells
 from rocwise.curves.curve import Curve
 from rocwise.curves.delong import spread_of
 from rocwise.curves.tally import Tally
 from rocwise.decisions.policy import Policy
-from rocwise.decisions.rule import Rule, named_levels
+from rocwise.decisions.rule import Rule, in_users_terms
 from rocwise.decisions.search import UnreachableError, optimum_of
 from rocwise.metrics import rates
 from rocwise.metrics.confusion import Confusion
@@ -99,10 +99,10 @@ def bootstrap_threshold(
     if policy.is_fixed:
         raise InputError("A fixed threshold has no uncertainty; its metrics are in .confusion.")
     spread_of(curve.cases).check_replicated()
-    rows = _Cells.of([curve.cases], reads_scores=True)
-    scheme = rows.scheme(
-        stratified=not policy.uses_sample_prevalence if stratified is None else stratified
-    )
+    rows = Cells.of([curve.cases], reads_scores=True)
+    if stratified is None:
+        stratified = not policy.uses_sample_prevalence
+    scheme = rows.scheme(stratified=stratified)
     scores = curve.tally.scores
     row_scores, slot = scores[rows.steps[0]], (~rows.is_positive).astype(np.intp)
 
@@ -123,9 +123,7 @@ def bootstrap_threshold(
     # Order statistics, since there is no interpolating towards an infinite threshold.
     ranked, outside = sorted(found), (1 - confidence_level) / 2
     skipped = max(math.floor((len(found) + 1) * outside + 1e-9) - 1, 0)
-    low, high, *replicates = named_levels(
-        [ranked[skipped], ranked[-1 - skipped], *found], curve.levels, curve.direction
-    )
+    low, high, *replicates = in_users_terms([ranked[skipped], ranked[-1 - skipped], *found], curve)
     tp, fp, fn, tn = (left_out / len(found)).tolist()
     return ThresholdBootstrap(
         threshold=threshold,

@@ -12,7 +12,7 @@ from rocwise.core.results import Result
 from rocwise.core.types import Seed
 from rocwise.curves.curve import Curve
 from rocwise.decisions.policy import Merit, Policy, as_policy
-from rocwise.decisions.rule import Rule, named_levels
+from rocwise.decisions.rule import Rule, in_users_terms
 from rocwise.decisions.search import optimum_of, preset_optimum
 from rocwise.decisions.stability import ThresholdBootstrap, bootstrap_threshold, shown
 from rocwise.metrics.confusion import Confusion
@@ -141,7 +141,7 @@ def best_threshold(
     optimum = preset_optimum(policy, cases.balance) or optimum_of(policy, curve.tally)
     ties = optimum.thresholds.tolist()
     if not policy.is_fixed:
-        ties = named_levels(ties, curve.levels, curve.direction)
+        ties = in_users_terms(ties, curve)
     rule = Rule(ties[optimum.chosen], curve.direction, policy.description, curve.levels)
     confusion = Confusion.of(cases.is_positive, rule.calls(cases.scores), cases.weighting)
     rising = ties if curve.direction == "higher" else ties[::-1]
