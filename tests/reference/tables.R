@@ -27,12 +27,16 @@ native <- transform(
   row = 1:12
 )
 fit <- tight_glm(outcome ~ visits + arm, native)
-bare <- lm(marker ~ visits, study, model = FALSE)
+bytes <- structure(as.raw(1:3), unit = "byte")
+places <- list(.BaseNamespaceEnv, as.environment("package:stats"), new.env())
+model <- glm(outcome ~ visits, binomial, study)
+correlations <- cor(study[c("outcome", "visits")], use = "complete.obs")
 double_it <- compiler::cmpfun(function(x) 2 * x)
 saveRDS(native, at("study.rds"))
 saveRDS(native, at("version2.rds"), version = 2, compress = "xz")
 saveRDS(double_it, at("function.rds"))
-save(native, bare, double_it, file = at("workspace.RData"))
+suppressWarnings(save(model, double_it, bytes, places, correlations, native,
+                      file = at("workspace.RData")))
 save(native, study, file = at("two.rda"), compress = "bzip2")
 saveRDS(as.matrix(study[c("outcome", "marker")]), at("matrix.rds"))
 saveRDS(list(train = study, test = data.frame(x = 1:2, row.names = c("p1", "p2"))), at("list.rds"))

@@ -118,7 +118,13 @@ def test_marks_are_settled_by_the_column_or_the_file(read, text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["x;y\n7;0\n1.234;1", "x\ty\n7\t0\n1.000\t1", "x|y\n7|0\n1,234|1", 'x,y\n7,"0,5"\n"1,234",1'],
+    [
+        "x;y\n7;0\n1.234;1",
+        "x\ty\n7\t0\n1.000\t1",
+        "x|y\n7|0\n1,234|1",
+        "x;y\n7;0.5\n1,234;1",
+        'x,y\n7,"0,5"\n"1,234",1',
+    ],
 )
 def test_an_unsettled_mark_is_refused_on_use(read, text):
     table = read(text)
@@ -136,6 +142,12 @@ def test_options_override(read):
     assert read("site\nŁódź".encode("cp1250"), encoding="cp1250")["site"].tolist() == ["Łódź"]
     assert read("a,b\nc,d\n1,2", skip=1).to_dict("list") == {"c": [1], "d": [2]}
     assert read("2019,2020\n1,2", skip=0).columns.tolist() == ["2019", "2020"]
+
+
+def test_one_column_and_labels_that_could_pass_for_names(read):
+    assert read("blood pressure\n120\n130\n").to_dict("list") == {"blood pressure": [120, 130]}
+    assert read("y,x\n\nyes,low\nno,2\nyes,3\n").columns.tolist() == ["y", "x"]
+    assert read("id,genes\n1,A;G\n2,G;G\n")["genes"].tolist() == ["A;G", "G;G"]
 
 
 def test_missing_values_and_labels(read):
@@ -219,6 +231,14 @@ def test_integers_past_64_bits_serve_only_as_labels(read):
 def test_verbatim_keeps_cells_as_typed(read):
     table = read("Title\n\nid;x;flag\n007;1,50;TRUE\n;;\n99999999999999999999;NA;\n", verbatim=True)
     assert table.fillna("-").values.tolist() == [["007", "1,50", "TRUE"], ["9" * 20, "NA", "-"]]
+
+
+def test_labels_keep_their_spelling(read):
+    text = "id,site,n,y\n1.10,01,10,0\n1.1,1,2,1\n10,NA,2,1\n2,01,2,0\n"
+    table = read(text, columns=["y"], labels=["ID", "site", "n"])
+    assert table["id"].cat.categories.tolist() == ["1.10", "1.1", "2", "10"]
+    assert table["site"].dropna().tolist() == ["01", "1", "01"]
+    assert table["n"].tolist() == [10, 2, 2, 2]
 
 
 def test_row_names_become_the_index(read):

@@ -1,5 +1,7 @@
 """Files that R and haven wrote, from tests/reference/tables.R."""
 
+import gzip
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -85,6 +87,14 @@ def test_shared_labels_stay_apart_and_an_undeclared_code_is_pointed_out():
     with pytest.warns(rw.RocwiseWarning, match="'age' the code 99, labelled 'Unknown'"):
         select_columns(table, ["age"])
     assert select_columns(table.head(2), ["age"])["age"].tolist() == [30, 45]
+
+
+def test_a_truncated_uncompressed_r_file_is_refused(files, read):
+    data = gzip.decompress((files / "study.rds").read_bytes())
+    assert len(read(data)) == 12
+    for length in range(10, len(data), 97):
+        with pytest.raises(rw.InputError, match="cut short"):
+            read(data[:length])
 
 
 def test_old_stata_files():

@@ -125,6 +125,11 @@ def test_verbatim_keeps_text_cells():
     assert table.values.tolist() == [["007", "1.5"], ["008", "2"]]
 
 
+def test_labels_keep_their_spelling():
+    table = rw.read_table(workbook(Data=[["id", "x"], ["01", 1.5], [1, 2]]), labels="id")
+    assert table["id"].tolist() == ["01", "1"]
+
+
 def test_a_row_of_totals_is_left_out():
     with pytest.warns(rw.RocwiseWarning, match="last row"):
         assert_frame_equal(rw.read_table(workbook(Data=[*ROWS, ["Total", 1198.484]])), EXPECTED)

@@ -91,6 +91,9 @@ def read_numerals(cells: pd.Series, counts: IntArray, marks: Marks) -> Numerals 
 
 def matching(cells: pd.Series, pattern: str) -> BoolArray:
     """Which cells match the whole pattern."""
+    if len(cells) < 500:  # Arrow compiles the pattern anew each time
+        matches = (isinstance(cell, str) and re.fullmatch(pattern, cell) for cell in cells.tolist())
+        return np.array([bool(match) for match in matches], dtype=bool)
     return cells.str.fullmatch(f"(?:{pattern})").to_numpy(dtype=bool)
 
 

@@ -95,6 +95,15 @@ def inferred_column(
     return _labels(name, codes, cells, counts, note)
 
 
+def identifier_column(name: str, text: pd.Series, locate: Callable[[int], str]) -> Column:
+    """Labels that look like numbers, read as numbers only if that changes no spelling."""
+    codes, cells, _ = _distinct(text)
+    if matching(cells, "0|-?[1-9][0-9]*").all() or not matching(cells, "[-+0-9.,eE]+").all():
+        return inferred_column(name, text, Marks(), locate)
+    order = np.argsort(pd.to_numeric(cells.str.replace(",", "."), errors="coerce"), kind="stable")
+    return Column(name, pd.Categorical(cells.array.take(codes, allow_fill=True), cells.iloc[order]))
+
+
 def truth_column(name: str, values: np.ndarray, is_missing: np.ndarray) -> Column:
     return Column(name, pd.arrays.BooleanArray(values, is_missing) if is_missing.any() else values)
 

@@ -10,13 +10,15 @@ import pandas as pd
 from rocwise.core.errors import InputError
 from rocwise.core.numerals import EXACT_INTEGERS
 from rocwise.tables.blocks import Blocks, in_threads, parse_blocks
-from rocwise.tables.cells import Column, assemble, inferred_column, number_column
+from rocwise.tables.cells import Column, assemble, identifier_column, inferred_column, number_column
 from rocwise.tables.dialect import Dialect, find_dialect
 from rocwise.tables.request import Request
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-_NOT_A_TABLE = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF|\[?\s*\{)|[^\n\r]*\0", re.I)
+_NOT_A_TABLE = re.compile(
+    r"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF|\[?\s*\{\s*\")|[^\n\r]*\0", re.I
+)
 
 
 def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
@@ -28,9 +30,13 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
     blocks = parse_blocks(text, dialect, fields, request)
     if not blocks.parsed:
         raise InputError(f"{request.file} has a header but no rows.")
-    arrays = in_threads(partial(_numbers, blocks, dialect), fields)
-    numbers = dict(zip(fields, arrays, strict=True))
-    texts = blocks.as_text([f for f in fields if numbers[f] is None or f == row_names])
+    labels = request.label_fields(names)
+    quantities = [field for field in names if field not in labels and field != row_names]
+    arrays = in_threads(partial(_numbers, blocks, dialect), quantities)
+    numbers = {
+        f: values for f, values in zip(quantities, arrays, strict=True) if values is not None
+    }
+    texts = blocks.as_text([field for field in fields if field not in numbers])
 
     def locate(row: int) -> str:
         return f"line {blocks.body.lines[row]} of {request.file}"
@@ -38,8 +44,10 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
     def finish(field: int) -> Column:
         if request.verbatim:
             return Column(names[field], texts[field].array)
-        if (values := numbers[field]) is not None:
-            return number_column(names[field], values)
+        if field in numbers:
+            return number_column(names[field], numbers[field])
+        if field in labels:
+            return identifier_column(names[field], texts[field], locate)
         return inferred_column(names[field], texts[field], dialect.marks, locate)
 
     return assemble(in_threads(finish, [*names]), None if row_names is None else texts[row_names])
@@ -49,7 +57,7 @@ def _decode(data: bytes, request: Request) -> str:
     from charset_normalizer import from_bytes
 
     # Tables aren't prose, so the library's judgement of how text looks is turned off.
-    encodings = [request.encoding] if request.encoding else ENCODINGS
+    encodings = [request.encoding.removesuffix("-sig")] if request.encoding else ENCODINGS
     match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()
     if match is None:
         raise InputError(

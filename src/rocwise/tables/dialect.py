@@ -15,6 +15,8 @@ from rocwise.tables.request import Request
 
 # The dialect is judged on so many cells, and at least on the rows where a header may stand.
 SAMPLE_CELLS = 5_000
+# A very wide table gives fewer rows.
+WIDE_CELLS, WIDE_ROWS = 50_000, 10
 
 # The comma comes last because it also turns up in numbers and in prose.
 _SEPARATORS = "\t;|,"
@@ -64,12 +66,12 @@ def find_dialect(text: str, request: Request) -> Dialect:
 def _sample(
     text: str, sep: str, start: int, line: int, n_cells: int
 ) -> tuple[list[Record], list[Row]]:
-    sample, n_rows = [], 0
+    sample, n_rows, n_read = [], 0, 0
     for record in records(text, sep, start, line, len(text)):
         sample.append(record)
         if any(record.cells):
-            n_rows, n_cells = n_rows + 1, n_cells - len(record.cells)
-        if n_rows > 2 * HEADER_ROWS and n_cells <= 0:
+            n_rows, n_read = n_rows + 1, n_read + len(record.cells)
+        if n_read >= n_cells and n_rows > (2 * HEADER_ROWS if n_read < WIDE_CELLS else WIDE_ROWS):
             break
     return sample, [[tidy(cell) for cell in record.cells] for record in sample]
 
@@ -84,7 +86,7 @@ def _find_separator(text: str, start: int, line: int, request: Request) -> str:
                 scores[sep] = score
         if sep == "," and scores:
             return max(scores, key=scores.__getitem__)
-    if " " in scores and any(map(holds_numbers, samples[" "])):
+    if " " in scores and any(len(row) > 1 and holds_numbers(row) for row in samples[" "]):
         return " "
     # One column, in which a comma can only be part of a cell.
     commas = samples.get(",", [])
@@ -130,6 +132,8 @@ def _implied_marks(sep: str, shown: set[str]) -> dict[str, str]:
     """For ``1.234`` and for ``1,234``, the decimal mark that the rest of the file implies."""
     if sep == ",":
         return {".": "."} if shown == {","} else {".": ".", ",": "."}
+    if sep == ";" and shown == {"."}:  # semicolons go with decimal commas, whatever else is there
+        return {".": "."}
     if len(shown) == 1:
         return dict.fromkeys(".,", min(shown))
     return {",": ","} if sep == ";" else {}

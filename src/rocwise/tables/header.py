@@ -51,7 +51,7 @@ def find_header(rows: Sequence[Row], *, is_first: bool) -> int:
             outdoes = reach[at] >= max(filled)
         else:
             outdoes = reach[at] > above or (reach[at] == above and not filled[at - 1])
-        if outdoes and _heads_numbers(rows[at], rows[at + 1 : at + 4]):
+        if outdoes and _heads_numbers(rows[at], rows[at + 1 : at + 11]):
             header = at
     if holds_numbers(rows[header]):  # data, perhaps under a header with many unnamed columns
         words = (at for at in range(header) if filled[at] > 1 and not holds_numbers(rows[at]))
@@ -97,4 +97,8 @@ def warn_of_total(label: str, file: str) -> None:
 
 def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
     is_words = not any(cell and (cell in MISSING or is_number(cell)) for cell in row)
-    return is_words and any(map(holds_numbers, below))
+    # A label comes again in its column, and a name doesn't.
+    recurs = any(
+        cell and cell == under for other in below for cell, under in zip(row, other, strict=False)
+    )
+    return is_words and not recurs and any(map(holds_numbers, below))

@@ -8,12 +8,13 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+from rdata.parser import CharFlags, RObject, RObjectType
 
 from rocwise.core.errors import InputError
 from rocwise.core.types import FloatArray
 from rocwise.tables.cells import Column, assemble, factor_column, tidy, truth_column
 from rocwise.tables.labelled import labelled_column
+from rocwise.tables.r_parser import parse_r
 from rocwise.tables.request import Request
 
 _NUMBERS = (RObjectType.REAL, RObjectType.INT)
@@ -25,18 +26,15 @@ _SECONDS_PER_DAY = 86_400
 
 def read_r_data(file: IO[bytes], request: Request) -> pd.DataFrame:
     request.allow_only("an R file", "sheet", "encoding")
-    data = file.read()
     try:
-        parsed = parse_data(data, extension=".rda" if data.startswith(b"RD") else ".rds")
+        parsed = parse_r(file.read())
     except MemoryError:
         raise
-    except (NotImplementedError, RecursionError):
-        raise InputError(
-            f"{request.file} holds an R object that can't be read; in R, save the data frame "
-            "alone with saveRDS()."
-        ) from None
     except Exception as error:  # the parser has no error class of its own
-        raise request.damaged("an R file", error) from None
+        raise InputError(
+            f"{request.file} is cut short, or holds an R object that can't be read ({error}); in "
+            "R, save the data frame alone with saveRDS()."
+        ) from None
     # Files from before R 3.6 don't record their encoding.
     reader = _Reader(request.encoding or parsed.extra.encoding or "utf-8")
     tables = dict(reader.tables(parsed.object, "data"))

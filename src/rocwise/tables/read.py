@@ -31,6 +31,7 @@ def read_table(
     source: Source,
     *,
     columns: Iterable[str] | None = None,
+    labels: Iterable[str] = (),
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -41,9 +42,10 @@ def read_table(
     """Read text, Excel, OpenDocument, Parquet, Feather, R, SPSS, Stata or SAS data.
 
     `source` is a path, ``"-"`` for standard input, or a binary file. `columns` reads only those
-    named. The separator (`sep`), `decimal` mark, `encoding` and number of lines above the header
-    (`skip`) are found unless given. `sheet` picks a sheet or an R object, by name or by number
-    from 1. With `verbatim`, the cells of text files and sheets stay as typed, in the same rows.
+    named, and `labels` names those, such as identifiers, in which 1.1 and 1.10 are two values.
+    The separator (`sep`), `decimal` mark, `encoding` and number of lines above the header (`skip`)
+    are found unless given. `sheet` picks a sheet or an R object, by name or by number from 1.
+    With `verbatim`, the cells of text files and sheets stay as typed, in the same rows.
 
     A column of numbers with a doubtful cell stays text, and is refused only if it is used.
 
@@ -53,10 +55,12 @@ def read_table(
     0     1.5   Yes
     1  1200.5   Yes
     """
-    if columns is not None:
-        columns = [columns] if isinstance(columns, str) else list(columns)
+    labels = _names(labels)
+    columns = None if columns is None else _names(columns) + labels
     sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
-    request = Request(source_name(source), columns, sep, decimal, encoding, sheet, skip, verbatim)
+    request = Request(
+        source_name(source), columns, labels, sep, decimal, encoding, sheet, skip, verbatim
+    )
     try:
         with opened(source) as file:
             table = _reader(file, request)(file, request)
@@ -65,6 +69,10 @@ def read_table(
     if table.empty:
         raise InputError(f"{request.file} holds an empty table.")
     return table
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _reader(file: IO[bytes], request: Request) -> Callable[[IO[bytes], Request], pd.DataFrame]:

@@ -1,6 +1,6 @@
 """What the user asked to read, as every format's reader receives it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rocwise.core.columns import find_columns
@@ -13,6 +13,7 @@ class Request:
 
     file: str
     columns: Sequence[str] | None = None
+    labels: Sequence[str] = ()
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -42,6 +43,11 @@ class Request:
         if self.columns is None:
             return list(range(len(names)))
         return sorted(set(find_columns(self.columns, names).values()))
+
+    def label_fields(self, names: Mapping[int, str]) -> set[int]:
+        """Which of these fields the user has declared to be labels."""
+        fields = list(names)
+        return {fields[at] for at in find_columns(self.labels, names.values()).values()}
 
     def choose(self, tables: Sequence[str]) -> str:
         """The sheet or object asked for, by name or by number from 1, or else the only one."""

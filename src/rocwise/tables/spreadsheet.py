@@ -26,6 +26,7 @@ from rocwise.tables.cells import (
     MISSING,
     Column,
     assemble,
+    identifier_column,
     inferred_column,
     label_column,
     number_column,
@@ -66,17 +67,20 @@ def read_spreadsheet(file: IO[bytes], request: Request) -> pd.DataFrame:
     names = [tidy(_written(name)) for name in names]
     unnamed = [at for at, name in enumerate(names) if not name]
     header = read_header(names, _as_text(rows, unnamed), f"row {header_row}", request)
-    marks = _marks(rows, request)
+    wanted, marks = header.wanted(request), _marks(rows, request)
+    labels = request.label_fields(wanted)
 
     def locate(field: int, row: int) -> str:
         return f"cell {_letters(left + field)}{numbers[row]} of {sheet.name!r} in {request.file}"
 
-    columns = [
-        Column(name, _text(fields[field]).replace("", None).array)
-        if request.verbatim
-        else _column(name, fields[field], marks, partial(locate, field))
-        for field, name in header.wanted(request).items()
-    ]
+    def finish(field: int, name: str) -> Column:
+        if request.verbatim:
+            return Column(name, _text(fields[field]).replace("", None).array)
+        if field in labels:
+            return identifier_column(name, _text(fields[field]), partial(locate, field))
+        return _column(name, fields[field], marks, partial(locate, field))
+
+    columns = [finish(field, name) for field, name in wanted.items()]
     return assemble(columns, None if header.row_names is None else _text(fields[header.row_names]))
 
 
