@@ -78,7 +78,7 @@ def test_the_teaching_page(rocwise):
         (["trials.csv", *COUNTS], "Give one of"),
         (["--explore"], "--out"),
         ([*COUNTS, "--group", "group"], "--group needs a file"),
-        (COUNTS[:4], "Give all of"),
+        (COUNTS[:4], "Give all of --hits, --misses"),
         (["trials.csv"], "--stimulus"),
         (["trials.csv", *COLUMNS, "--csv", "trials.csv"], "overwrite an input"),
     ],

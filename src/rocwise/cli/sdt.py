@@ -172,12 +172,13 @@ def _analyse(
 ) -> None:
     from rocwise.core.output import write_csv
     from rocwise.reporting.sdt.study import sdt_report
-    from rocwise.sdt.reading import read_trials
+    from rocwise.tables.read import read_table
 
     if "stimulus" not in options:
         raise InputError("Name the column that tells signal from noise with --stimulus.")
     columns = [options[name] for name in _COLUMNS if name in options]
-    table = read_trials(file, columns, options.get("participant"), **asdict(reading))
+    labels = [options[name] for name in ("participant", "group", "condition") if name in options]
+    table = read_table(str(file), columns=columns, labels=labels, **asdict(reading))
     report = sdt_report(table, source=None if str(file) == "-" else file.name, **options)
     if csv is not None:
         write_csv(csv, cast("pd.DataFrame", report.data["participants"]))
