@@ -40,6 +40,11 @@ from .models.glm import Glm as Glm
 from .models.glm import glm as glm
 from .models.multinomial import MultinomialModel as MultinomialModel
 from .models.multinomial import multinomial as multinomial
+from .reporting.document import Document as Document
+from .reporting.model.assembly import ModelReport as ModelReport
+from .reporting.model.report import report as report
+from .reporting.parts.verdict import auc_label as auc_label
+from .reporting.scores.report import roc_report as roc_report
 from .reporting.sdt.explore import sdt_explorer as sdt_explorer
 from .reporting.sdt.study import sdt_report as sdt_report
 from .storage.files import load as load

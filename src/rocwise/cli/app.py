@@ -3,33 +3,31 @@
 import io
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from rocwise.cli.demo import demo
 from rocwise.cli.messages import complain
+from rocwise.cli.power import power
+from rocwise.cli.predict import predict
+from rocwise.cli.report import report
+from rocwise.cli.roc import roc
+from rocwise.cli.sdt import sdt
 from rocwise.core.errors import InputError, RocwiseWarning
-
-COMMANDS = {
-    "demo": "Run the report on a bundled data set.",
-    "report": "Fit a model from a formula, validate it and write a report.",
-    "roc": "Measure and compare scores or markers you already have.",
-    "sdt": "Signal detection analysis of trials or counts.",
-    "predict": "Score a file with a saved model.",
-    "power": "Power and sample size for one AUC or two.",
-}
 
 
 def make_app() -> App:
-    """Each command is the function of its name, in the module of its name."""
+    """The command line, with its commands in the order that a newcomer needs them."""
     app = App(
         name="rocwise",
         help="From a table to a classifier you can defend.\n\nExample: `rocwise demo`",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for position, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"rocwise.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    commands: list[Callable[..., None]] = [demo, report, roc, sdt, predict, power]
+    for position, command in enumerate(commands):
+        app.command(command, sort_key=position)
     return app
 
 

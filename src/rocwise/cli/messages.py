@@ -4,12 +4,17 @@ import re
 import sys
 
 # Keyword arguments that the commands offer under the same name.
-_FLAGS = (
-    "against|alternative|by|cluster|confidence_level|correction|cost_fn|cost_fp|decimal|direction"
-    "|encoding|firth|frequency_weights|link|method|multiclass|n_folds|n_repeats|n_resamples"
-    "|positive|prevalence|reference|sampling_weights|sep|sheet|signal|skip|test_size"
-)
-_KEYWORD = re.compile(rf"(?<![\w'(])({_FLAGS})=(True|(?=[\"'\w]))?")
+_FLAGS = """
+    against alpha alternative at_least auc beta by cluster condition confidence confidence_level
+    correct_rejections correction correlation cost_fn cost_fp decimal design direction encoding
+    false_alarm_rate false_alarms firth fpr frequency_weights group hit_rate hits
+    ids_within_groups interval levels link margin method misses multiclass n_folds n_negative
+    n_noise n_positive n_repeats n_resamples n_signal participant positive power prevalence
+    rating ratio reference response sampling_weights sd_ratio sensitivity sep sheet signal
+    signal_response skip specificity standardize stimulus test test_size threshold tpr variance
+"""
+_NAMES = "|".join(_FLAGS.split())
+_KEYWORD = re.compile(rf"(?<![\w'(])({_NAMES})=(True|(?=[\"'\w]))?")
 
 
 def as_flags(message: str) -> str:

@@ -108,7 +108,13 @@ class Output:
 
         check_outputs([self.out, *also_written], inputs)
 
-    def deliver(self, report: "Document", inputs: Iterable[Path | None] = ()) -> None:
+    def deliver(
+        self,
+        report: "Document",
+        inputs: Iterable[Path | None] = (),
+        *,
+        also_written: Iterable[Path | None] = (),
+    ) -> None:
         """Write the files that were asked for, then print the summary or the JSON."""
         from rocwise.core.output import check_outputs
 
@@ -125,7 +131,7 @@ class Output:
             report.save_figures(self.figures, formats=self.figure_format)
         if self.tables:
             report.save_tables(self.tables)
-        show(report, json=self.json, written=[self.out, self.figures, self.tables])
+        show(report, json=self.json, written=[self.out, self.figures, self.tables, *also_written])
 
 
 def show(report: "Document", *, json: bool, written: Iterable[Path | None] = ()) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.columns import as_table, select_columns
+from rocwise.core.doubts import as_read
 from rocwise.core.errors import InputError, check_choice, counted, warn
 from rocwise.core.types import BoolArray, Column, Missing, Table
 from rocwise.core.values import as_series, as_weighting
@@ -47,7 +48,12 @@ def admit(
     for option, values in design.items():
         if isinstance(values, str):
             raise InputError(f"{option}={values!r} names a column but there is no table; pass it.")
-    return _admit(columns, {option: (option, values) for option, values in design.items()}, missing)
+    given = {name: as_read(values) for name, values in columns.items()}
+    named = {
+        option: (option, as_read(values, is_labels=option == "cluster"))
+        for option, values in design.items()
+    }
+    return _admit(given, named, missing)
 
 
 def admit_table(

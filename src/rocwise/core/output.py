@@ -11,7 +11,8 @@ import pandas as pd
 from rocwise.core.errors import InputError
 
 # A spreadsheet runs a cell that starts like this, unless the cell is just a signed number.
-_FORMULA_START = r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?%?$)(?=\s*[=+\-@][\s\S]|[\t\r])"
+_FORMULA = r"(?:\s*[=+\-@][\s\S]|[\t\r])"
+_SIGNED_NUMBER = r" *[+-][\d.,]+(?:[eE][+-]?\d+)?%? *"
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -58,10 +59,14 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.copy(deep=False)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":  # text, categories and mixed cells
-            cells = table.iloc[:, position].astype(object)
-            safe.isetitem(position, cells.replace(f"^{_FORMULA_START}", "'", regex=True).array)
-    names = pd.Series(table.columns, dtype=object).replace(f"^{_FORMULA_START}", "'", regex=True)
-    return safe.set_axis(names.tolist(), axis="columns")
+            safe.isetitem(position, _as_text(table.iloc[:, position]).array)
+    return safe.set_axis(_as_text(pd.Series(table.columns)).tolist(), axis="columns")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    is_formula = text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER)
+    return cells.astype(object).mask(is_formula, "'" + text) if is_formula.any() else cells
 
 
 def write_csv(path: str | os.PathLike[str], table: pd.DataFrame) -> None:

@@ -5,10 +5,13 @@ from .det_curves import det as det
 from .dprime_curve import dprime as dprime
 from .error_curves import error_rates as error_rates
 from .evidence import distributions as distributions
+from .forest import odds_ratios as odds_ratios
 from .participant_dots import participants as participants
 from .precision_curves import precision_recall as precision_recall
 from .rating_curves import rating_roc as rating_roc
+from .response import fitted as fitted
 from .roc_curves import roc as roc
 from .score_histograms import decision_space as decision_space
 from .sensitivity_curves import isosensitivity as isosensitivity
+from .smooth_term import smooth_effect as smooth_effect
 from .z_space import zroc as zroc

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -75,11 +72,11 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """A figure that `draw` puts on an Axes when a view needs it; `size` is in inches."""
+    """A figure that ``draw(ax=...)`` makes when a view needs it; `size` is in inches."""
 
     name: str
     caption: str
-    draw: Callable[["Axes"], object]
+    draw: Callable[..., object]
     size: tuple[float, float] = (5.2, 4.2)
 
 

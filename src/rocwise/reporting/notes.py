@@ -1,10 +1,13 @@
 """Carrying the library's warnings into a report, where its reader will see them."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
-from rocwise.core.errors import RocwiseWarning, warn
+from rocwise.core.errors import InputError, RocwiseWarning, warn
+
+Found = TypeVar("Found")
 
 
 @contextmanager
@@ -24,3 +27,12 @@ def collected_warnings() -> Iterator[list[str]]:
         yield messages
     for message in messages:
         warn(message)
+
+
+def if_possible(what: str, compute: Callable[[], Found]) -> Found | None:
+    """A secondary result, or else a warning that says why the report goes on without it."""
+    try:
+        return compute()
+    except InputError as error:
+        warn(f"The report leaves out {what}. {error}")
+        return None

@@ -31,6 +31,11 @@ def plain(value: object) -> object:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
+def records(table: pd.DataFrame | None) -> pd.DataFrame | None:
+    """A table with its index as columns, since `plain` keeps only those."""
+    return None if table is None else table.reset_index()
+
+
 def to_json(value: object) -> str:
     """Indented JSON text."""
     return json.dumps(plain(value), indent=2, allow_nan=False)

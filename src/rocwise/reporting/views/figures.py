@@ -33,7 +33,7 @@ def render(figure: Figure, file_format: str) -> bytes:
         if file_format == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
         canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained")
-        figure.draw(canvas.add_subplot())
+        figure.draw(ax=canvas.add_subplot())
         content = io.BytesIO()
         canvas.savefig(content, format=file_format, dpi=300, metadata=_UNDATED[file_format])
     return content.getvalue()

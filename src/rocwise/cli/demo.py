@@ -1,0 +1,61 @@
+"""rocwise demo: the report on bundled data."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from rocwise.cli.options import Output
+from rocwise.core.errors import InputError
+
+# Each example's full and reduced formula.
+_MODELS = {
+    "wisconsin": ("malignant ~ texture + smoothness + symmetry", "malignant ~ texture"),
+    "penguins": ("species ~ bill_length + mass", "species ~ mass"),
+    "anes96": ("vote ~ selfLR + age + educ + income", "vote ~ age + educ + income"),
+}
+
+
+def demo(
+    example: Literal["wisconsin", "penguins", "anes96"] = "wisconsin",
+    /,
+    *,
+    save_data: bool = False,
+    output: Output = Output(),
+) -> None:
+    """Run the report on a bundled data set, and write it to rocwise-demo.html.
+
+    Example: `rocwise demo penguins --out penguins.html`
+
+    Parameters
+    ----------
+    example
+        The data set.
+    save_data
+        Instead, write every bundled data set into this folder as CSV, to try the commands on.
+    """
+    from rocwise.reporting.model.report import report
+    from rocwise.tables import examples
+
+    if save_data:
+        _save_data(json=output.json)
+        return
+    if not (output.out or output.json):
+        output = replace(output, out=Path("rocwise-demo.html"))
+    output.check([])
+    formula, reduced = _MODELS[example]
+    table = examples.example(example)
+    output.deliver(report(formula, table, reduced=reduced, source=table.attrs["credit"]))
+
+
+def _save_data(*, json: bool) -> None:
+    from rocwise.core.output import write_csv
+    from rocwise.reporting.views.data import to_json
+    from rocwise.tables.examples import EXAMPLES, example
+
+    credits = {f"{name}.csv": credit for name, credit in EXAMPLES.items()}
+    if taken := [file for file in credits if Path(file).exists()]:
+        raise InputError(f"{taken[0]} is here already; move it, or use an empty folder.")
+    for name in EXAMPLES:
+        write_csv(f"{name}.csv", example(name))
+    lines = (f"Wrote {file}: {credit}" for file, credit in credits.items())
+    print(to_json(credits) if json else "\n".join(lines))

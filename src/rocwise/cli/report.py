@@ -1,0 +1,143 @@
+"""rocwise report: from a file and a formula to a validated model."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from rocwise.cli.options import InputFile, Output, Reading, Weights
+from rocwise.cli.thresholds import Cut
+from rocwise.core.errors import InputError
+
+
+@Parameter(name="*", group=Group("Model", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """What to fit.
+
+    Parameters
+    ----------
+    reduced
+        The formula of a nested model to test against.
+    outcomes
+        Another outcome to model on the same predictors; repeat for more.
+    positive
+        The positive class, unless the labels are 0/1, yes/no or the like.
+    link
+        identity is the linear probability model.
+    firth
+        Use Firth's penalty, which copes with separation.
+    multiclass
+        Fit a multinomial model even if the labels might be two classes with strays.
+    reference
+        The reference class of a multinomial model.
+    interval
+        The coefficients' intervals. auto is Wald's, or the penalised profile with --firth.
+    """
+
+    reduced: str | None = None
+    outcomes: Annotated[tuple[str, ...], Parameter(name="--also-outcome")] = ()
+    positive: str | None = None
+    link: Literal["logit", "probit", "cloglog", "identity"] = "logit"
+    firth: bool = False
+    multiclass: bool = False
+    reference: str | None = None
+    interval: Literal["auto", "wald", "profile"] = "auto"
+
+
+@Parameter(name="*", group=Group("Validation", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """How performance on new cases is estimated.
+
+    Parameters
+    ----------
+    method
+        Cross-validation (the default), one random split, or Harrell's optimism bootstrap.
+    test
+        Validate on this separate file instead.
+    n_folds
+        The folds of the cross-validation.
+    n_repeats
+        How often the cross-validation is repeated.
+    test_size
+        The share that a split holds out.
+    n_resamples
+        The resamples of the optimism bootstrap.
+    by
+        Also give the performance in each group of this column.
+    against
+        Compare with lda, qda, mixture, tree, forest, boosting, svm or mlp; repeat, or use commas.
+    seed
+        The seed of every random choice.
+    """
+
+    method: Literal["cv", "split", "bootstrap"] | None = None
+    test: Path | None = None
+    n_folds: int | None = None
+    n_repeats: int | None = None
+    test_size: float | None = None
+    n_resamples: int | None = None
+    by: str | None = None
+    against: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ()
+    seed: int = 0
+
+
+def report(
+    file: InputFile,
+    formula: str,
+    /,
+    *,
+    model: Model = Model(),
+    validation: Validation = Validation(),
+    cut: Cut = Cut(),
+    weights: Weights = Weights(),
+    confidence_level: float = 0.95,
+    save_model: Annotated[Path | None, Parameter(group="Output")] = None,
+    reading: Reading = Reading(),
+    output: Output = Output(),
+) -> None:
+    """Fit a model from a formula, validate it and write a report.
+
+    Example: `rocwise report study.csv "malignant ~ texture + smoothness" --reduced
+    "malignant ~ texture" --out report.html`
+
+    Parameters
+    ----------
+    file
+        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input.
+    formula
+        An R-style formula, in quotes.
+    confidence_level
+        The level of every interval.
+    save_model
+        Write the model and its threshold to this JSON file, for rocwise predict.
+    """
+    from rocwise.reporting.model import report as library
+    from rocwise.reporting.model.outcomes import columns_needed
+    from rocwise.storage.files import save
+
+    inputs = [file, validation.test]
+    output.check(inputs, save_model)
+    if save_model and model.outcomes:
+        raise InputError("--save-model holds one model; run it for each outcome in turn.")
+    options = asdict(model) | asdict(validation) | asdict(weights)
+    options |= {"threshold": cut.policy(), "prevalence": cut.prevalence, "rng": options.pop("seed")}
+    options["against"] = [name.strip() for names in validation.against for name in names.split(",")]
+
+    named = columns_needed(formula, model.reduced, model.outcomes)
+    columns = None if named is None else [*named, *weights.columns]
+    grouped = None if columns is None else [*columns, validation.by]
+    table = reading.read(file, columns if validation.test else grouped)
+    if validation.test:
+        is_alike = validation.test.suffixes == file.suffixes
+        options["test"] = (reading if is_alike else Reading()).read(validation.test, grouped)
+
+    source = None if str(file) == "-" else file.name
+    result = library.report(
+        formula, table, confidence_level=confidence_level, source=source, **options
+    )
+    if save_model:
+        save(result.model, save_model, rule=result.rule)
+    output.deliver(result, inputs, also_written=[save_model])

@@ -1,0 +1,156 @@
+"""rocwise roc: curves, intervals and comparisons for scores you already have."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from rocwise.cli.options import InputFile, Output, Reading, Weights
+from rocwise.cli.thresholds import Cut
+
+Smoothing = Literal[
+    "binormal", "density", "normal", "lognormal", "logistic", "exponential", "gamma", "weibull"
+]
+
+
+@Parameter(name="*", group=Group("Columns", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """What the table holds.
+
+    Parameters
+    ----------
+    outcome
+        The column with the true class.
+    scores
+        A column of scores; repeat to compare several.
+    positive
+        The positive class, unless the labels are 0/1, yes/no or the like.
+    direction
+        Whether a higher or a lower score means positive; once, or once for each score.
+    levels
+        The categories of text scores, lowest first.
+    group
+        A column of independent groups, which get a curve each and are compared unpaired.
+    multiclass
+        Three or more classes: name each score for its class, or write --score CLASS=COLUMN.
+    """
+
+    outcome: str
+    scores: Annotated[tuple[str, ...], Parameter(name="--score")]
+    positive: str | None = None
+    direction: tuple[Literal["higher", "lower"], ...] = ("higher",)
+    levels: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ()
+    group: str | None = None
+    multiclass: bool = False
+
+
+@Parameter(name="*", group=Group("More measures", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Measures:
+    """What to measure besides the AUC.
+
+    Parameters
+    ----------
+    fpr
+        A partial AUC over this range of the false-positive rate, such as 0 0.2.
+    tpr
+        A partial AUC over this range of the sensitivity, such as 0.8 1.
+    standardize
+        Standardise the partial AUC (McClish).
+    specificity
+        The sensitivity at this specificity.
+    sensitivity
+        The specificity at this sensitivity.
+    smooth
+        Also fit a smoothed curve.
+    band
+        Draw a confidence band round each curve.
+    precision_recall
+        The precision-recall curve, with average precision.
+    det
+        The detection error trade-off.
+    hull
+        The convex hull's thresholds.
+    """
+
+    fpr: tuple[float, float] | None = None
+    tpr: tuple[float, float] | None = None
+    standardize: bool = False
+    specificity: float | None = None
+    sensitivity: float | None = None
+    smooth: Smoothing | None = None
+    band: bool = False
+    precision_recall: bool = False
+    det: bool = False
+    hull: bool = False
+
+
+@Parameter(name="*", group=Group("Intervals and tests", sort_key=4))
+@dataclass(frozen=True, kw_only=True)
+class Inference:
+    """How uncertainty is measured.
+
+    Parameters
+    ----------
+    method
+        The AUC's interval; delong is pROC's.
+    test
+        The test of whole curves; DeLong's by default.
+    alternative
+        For a one-sided test of the earlier score against the later.
+    margin
+        Test that the earlier score is not worse than the later by this much.
+    confidence_level
+        The level of every interval.
+    n_resamples
+        The number of bootstrap resamples or permutations.
+    unstratified
+        Let the class sizes vary between resamples.
+    seed
+        The seed of every random choice.
+    """
+
+    method: Literal["auto", "delong", "logit", "newcombe", "bootstrap", "bca"] = "auto"
+    test: Literal["delong", "bootstrap", "venkatraman"] | None = None
+    alternative: Literal["two-sided", "greater", "less"] | None = None
+    margin: float | None = None
+    confidence_level: float = 0.95
+    n_resamples: int = 2000
+    unstratified: bool = False
+    seed: int = 0
+
+
+def roc(
+    file: InputFile,
+    /,
+    *,
+    columns: Columns,
+    measures: Measures = Measures(),
+    cut: Cut = Cut(),
+    inference: Inference = Inference(),
+    weights: Weights = Weights(),
+    reading: Reading = Reading(),
+    output: Output = Output(),
+) -> None:
+    """Measure and compare scores or markers you already have.
+
+    Example: `rocwise roc study.csv --outcome malignant --score texture --score symmetry
+    --out roc.html`
+
+    Parameters
+    ----------
+    file
+        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input.
+    """
+    from rocwise.reporting.scores.multiclass import column_of
+    from rocwise.reporting.scores.report import roc_report
+
+    output.check([file])
+    options = asdict(columns) | asdict(measures) | asdict(inference) | asdict(weights)
+    options |= {"stratified": not options.pop("unstratified"), "rng": options.pop("seed")}
+    options |= {"threshold": cut.policy(), "prevalence": cut.prevalence}
+    scores = [column_of(score)[1] if columns.multiclass else score for score in columns.scores]
+    table = reading.read(file, [columns.outcome, *scores, columns.group, *weights.columns])
+    source = None if str(file) == "-" else file.name
+    output.deliver(roc_report(table, source=source, **options), [file])

@@ -1,0 +1,63 @@
+"""The options that choose a threshold."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Group, Parameter
+
+from rocwise.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rocwise.decisions.policy import Policy
+
+
+@Parameter(name="*", group=Group("Threshold", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    """How the threshold is chosen.
+
+    Parameters
+    ----------
+    threshold
+        A number, or a rule: youden (the default), closest, prevalence, cost, f_beta, sensitivity,
+        specificity, ppv or npv.
+    cost_fp
+        The cost of a false positive, for the rule cost.
+    cost_fn
+        The cost of a false negative, for the rule cost.
+    at_least
+        The value required, for the rules sensitivity, specificity, ppv and npv.
+    beta
+        The weight of sensitivity against PPV, for the rule f_beta.
+    prevalence
+        The prevalence where the rule will be used, for predictive values and costs.
+    """
+
+    threshold: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    cost_fp: float | None = None
+    cost_fn: float | None = None
+    at_least: float | None = None
+    beta: float | None = None
+    prevalence: float | None = None
+
+    def policy(self) -> "Policy | None":
+        """The policy, if any was asked for. Costs alone are enough to name theirs."""
+        from rocwise.decisions.policy import Policy
+
+        options = {name: getattr(self, name) for name in ("cost_fp", "cost_fn", "at_least", "beta")}
+        if self.threshold is not None:
+            return Policy(_number_or_name(self.threshold), **options)
+        if self.cost_fp is not None or self.cost_fn is not None:
+            return Policy("cost", **options)
+        if self.at_least is not None or self.beta is not None:
+            raise InputError("--at-least and --beta need --threshold to name their rule.")
+        return None
+
+
+def _number_or_name(text: str) -> str | float:
+    for number in (int, float):  # whole numbers past 2^53 must stay whole
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return text

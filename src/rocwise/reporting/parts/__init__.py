@@ -1,0 +1,1 @@
+"""Tables, figures and words that more than one report uses."""

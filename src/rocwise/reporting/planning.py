@@ -1,0 +1,25 @@
+"""A power calculation, for the terminal and JSON."""
+
+import math
+from dataclasses import asdict
+
+from rocwise.curves.sample_size import Power
+from rocwise.reporting.blocks import Facts, Section
+from rocwise.reporting.document import Document
+from rocwise.reporting.wording import fixed
+
+
+def power_report(plan: Power) -> Document:
+    """Sizes are rounded up for reading; the JSON keeps their fractions."""
+    positive, negative = (math.ceil(n - 1e-9) for n in (plan.n_positive, plan.n_negative))
+    facts = Facts(
+        {
+            "AUC": f"{fixed(plan.auc)} against {fixed(plan.reference)}",
+            "Positive cases": f"{positive:,}",
+            "Negative cases": f"{negative:,}",
+            "Power": fixed(plan.power),
+            "Significance level": f"{plan.alpha:g}, {plan.alternative}",
+            "Method": plan.method,
+        }
+    )
+    return Document("Power and sample size", "", [Section("Plan", [facts])], [facts], asdict(plan))

@@ -1,0 +1,1 @@
+"""The report on scores or markers that were made elsewhere."""
