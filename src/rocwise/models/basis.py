@@ -50,6 +50,8 @@ class Basis:
 
     def internal(self, matrix: FloatArray) -> FloatArray:
         """Rows of the design in internal columns."""
+        if self._is_identity:
+            return matrix
         centred = np.subtract(matrix, self.centre, order="F")
         if self._scales is None:
             return np.asarray((self.transform.T @ centred.T).T)
@@ -61,6 +63,10 @@ class Basis:
         matrix = self.transform.copy()
         matrix[0] -= self.centre @ self.transform
         return matrix
+
+    @cached_property
+    def _is_identity(self) -> bool:
+        return self._scales is not None and bool((self._scales == 1).all() & ~self.centre.any())
 
     @cached_property
     def _scales(self) -> FloatArray | None:
@@ -113,9 +119,13 @@ def find_layout(
     free, origins, shrunk = _split_off_penalised(len(names), penalties)
     columns = (sample - centre) @ free if penalties else sample - centre
     scales = _typical_sizes(columns)
+    if not penalties and np.all((np.abs(centre) <= scales) & (scales >= 0.25) & (scales <= 4)):
+        # Indicators and standardised columns are fine as they are, which saves work in each pass.
+        centre, scales, columns = np.zeros_like(centre), np.ones_like(scales), sample
     basis = Basis(centre, free / scales)
     aliased: tuple[str, ...] = ()
-    if not _are_well_apart(columns / scales):
+    barely_varies = np.any(scales < 1000 * ROUNDING * np.abs(centre @ free))
+    if barely_varies or not _are_well_apart(columns / scales):
         basis, aliased = _decorrelated(source, basis, [names[at] for at in origins], drop_aliased)
 
     penalised, parts = {}, [basis.transform]

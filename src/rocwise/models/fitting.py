@@ -99,7 +99,7 @@ def fit_state(
         state |= {"parameter_covariance": robust, "robust_df": n_units - 1}
         state["unmeasured"] = unmeasured
         if not lenient:
-            _warn_of_weak_sandwich(design, unmeasured, about.n_clusters, len(start))
+            _check_sandwich(design, unmeasured, about.n_clusters, len(start))
     return state
 
 
@@ -164,17 +164,19 @@ def _unmeasured(layout: Layout, robust: FloatArray, naive: FloatArray) -> tuple[
     return tuple(np.flatnonzero(variances[0] < 1e-12 * variances[1]).tolist())
 
 
-def _warn_of_weak_sandwich(
+def _check_sandwich(
     design: Design, unmeasured: tuple[int, ...], n_clusters: int | None, n_parameters: int
 ) -> None:
     names = design.column_names
     if unmeasured:
-        cause = "the cases behind it all have one outcome"
-        warn(
-            f"No standard error can be estimated for "
-            f"{listed(dict.fromkeys(names[at % len(names)] for at in unmeasured))}: "
-            f"{'it rests on single clusters' if n_clusters else cause}."
+        fault = (
+            "No standard error can be estimated for "
+            f"{listed(dict.fromkeys(names[at % len(names)] for at in unmeasured))}, because "
+            f"{'each cluster' if n_clusters else 'each case'} behind it is fitted exactly"
         )
+        if len(unmeasured) == n_parameters:
+            raise InputError(f"{fault}; leave out the terms that single them out.")
+        warn(f"{fault}.")
     elif n_clusters is not None and n_clusters < max(FEW_CLUSTERS, 2 * n_parameters):
         warn(
             f"With {counted(n_clusters, 'cluster')} for {counted(n_parameters, 'coefficient')}, "

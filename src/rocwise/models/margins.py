@@ -46,6 +46,7 @@ def marginal_effects(model: Fit) -> Iterator[tuple[str, str, FloatArray]]:
     The values have a row for each reported class: the effect, then its gradient in the parameters.
     """
     data, design = model.training_data("marginal effects"), model.design
+    model.problem("marginal effects")  # checks that the rows are still those of the fit
     total = float(_class_factors(model) @ model.class_weights)
     factors = [variable for variable in design.variables if isinstance(variable, Factor)]
     done = {factor.expression.name for factor in factors if isinstance(factor.expression, Name)}

@@ -8,7 +8,8 @@ from rocwise.models.errors import ConvergenceError
 from rocwise.models.problem import Problem, complement
 from rocwise.models.state import Fit
 
-MOST_STRIDES = 100
+MOST_FAILURES = 8
+FARTHEST = 1e9  # standard errors
 
 
 def profile_reaches(
@@ -40,7 +41,8 @@ class _Profile:
         from scipy.optimize import brentq
 
         inside, stride = 0.0, critical / 2 if self._model.firth else critical
-        for _ in range(MOST_STRIDES):
+        failures = 0
+        while failures < MOST_FAILURES and inside < FARTHEST:
             try:
                 if self._root(inside + stride) > critical:
                     ends = inside, inside + stride
@@ -48,7 +50,7 @@ class _Profile:
                 inside += stride
                 stride = inside / 2
             except ConvergenceError:  # the stride left the region where the likelihood is finite
-                stride /= 4
+                stride, failures = stride / 4, failures + 1
         raise ConvergenceError(
             'A profile of the likelihood didn\'t converge; use interval="wald", or firth=True.'
         )

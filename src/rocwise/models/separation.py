@@ -121,15 +121,16 @@ def separation_error(
     terms: Sequence[str] = (), columns: Sequence[str] = (), *, has_smooths: bool = False
 ) -> SeparationError:
     """Say what separates the classes, and the way out."""
-    subject = listed(terms, most=12) if terms else "the predictors"
+    subject = listed(terms) if terms else "the predictors"
     if columns and list(columns) != list(terms) and not has_smooths:
         subject += f" (through {listed(columns)})"
+    verb = "predicts" if len(terms) == 1 else "predict"
     way_out = "use firth=True for a penalised fit"
     if has_smooths:
         way_out = "write ns() or a plain term in place of s(), and use firth=True"
     return SeparationError(
-        f"The data show separation: from {subject} the outcome is certain in some or all rows, "
-        f"so no finite estimate exists; {way_out}, or leave out or merge what separates.",
+        f"The data show separation: {subject} {verb} the outcome perfectly in some or all rows, "
+        f"so no finite estimate exists; {way_out}, or simplify the model.",
         terms,
     )
 

@@ -79,7 +79,7 @@ class Smoothness:
     def choose(self, start: FloatArray) -> tuple[Solution, FloatArray]:
         """The fit at the best smoothness, and the penalty on each parameter."""
         self._parameters = start
-        best = climb(self._criterion, self._first, tolerance=1e-9, longest_step=2, most_steps=60)
+        best = climb(self._criterion, self._first, tolerance=1e-11, longest_step=2, most_steps=80)
         found = best.converged and self._criterion(best.parameters).is_finite
         problem, parameters = self._problem, self._parameters
         overlap = problem.source.total(partial(_overlap, problem.likelihood, parameters))

@@ -12,6 +12,7 @@ from rocwise.models.errors import ConvergenceError
 MOST_HALVINGS = 60
 # Changes in a log-likelihood below this share of it are rounding.
 ROUNDING = 1e-13
+NOISY = 1e-10
 REMEMBERED_STEPS = 8
 
 
@@ -85,14 +86,18 @@ def climb(
     approximate: bool = False,
     tolerance: float = 1e-19,
     longest_step: float = np.inf,
+    short_step: float = 0.0,
     most_steps: int = 300,
 ) -> Solution:
     """Take Newton steps until the gain they promise is below `tolerance` × |log-likelihood|.
 
     Pass `approximate` when the information isn't minus the exact Hessian: the gradients met on
-    the way then correct it (BFGS), which keeps convergence fast. No parameter moves by more than
-    `longest_step` at once. A likelihood that only levels off at infinity also "converges":
-    callers must rule that out.
+    the way then correct it (BFGS), which keeps convergence fast. No step is longer than
+    `longest_step`, or than the distance already travelled if that is more. A step below
+    `short_step` is taken as the last, unchecked: it leaves an error of its square in the
+    parameters, and of its own size in the information.
+
+    A likelihood that only levels off at infinity also "converges": callers must rule that out.
     """
     secants: list[tuple[FloatArray, FloatArray]] = []
     with np.errstate(all="ignore"):  # trial points may overflow; they are then refused
@@ -100,12 +105,17 @@ def climb(
         for _ in range(most_steps if here.is_finite else 0):
             step = _newton_step(_corrected(here.information, secants), here.gradient)
             gain = float(step @ here.gradient) / max(1.0, abs(here.loglik))
-            if (length := np.abs(step).max(initial=0.0)) > longest_step:
-                step *= longest_step / length
+            length = np.abs(step).max(initial=0.0)
+            if length > (longest := max(longest_step, np.abs(point - start).max(initial=0.0))):
+                step *= longest / length
+            is_last = gain < ROUNDING and length < short_step
             # An ill-conditioned gradient turns to noise before it reaches the tolerance.
-            if gain <= tolerance or last_gain <= gain < ROUNDING / 1000:
+            if gain <= tolerance or is_last or last_gain <= gain < ROUNDING / 1000:
                 return Solution(point + step, here.loglik, here.information, True)
-            if (found := _halve(objective, point, step, here.loglik)) is None:
+            # So near the top, rounding in the objective can hide the gain: trust the gradient.
+            slack = NOISY if gain < NOISY else ROUNDING
+            floor = here.loglik - slack * max(1.0, abs(here.loglik))
+            if (found := _halve(objective, point, step, floor)) is None:
                 break
             step, there = found
             if approximate:
@@ -134,9 +144,8 @@ def inverse(information: FloatArray) -> FloatArray:
 
 
 def _halve(
-    objective: Objective, point: FloatArray, step: FloatArray, loglik: float
+    objective: Objective, point: FloatArray, step: FloatArray, floor: float
 ) -> tuple[FloatArray, Evaluation] | None:
-    floor = loglik - ROUNDING * max(1.0, abs(loglik))
     for halvings in range(MOST_HALVINGS):
         there = objective(point + step)
         if there.loglik >= floor and there.is_finite:

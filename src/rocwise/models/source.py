@@ -13,8 +13,8 @@ from rocwise.core.types import FloatArray, NumberArray
 from rocwise.core.weighting import Weighting
 from rocwise.models.threads import map_in_order, serial_blas
 
-# A block and one copy of it fit in a core's cache. The size never depends on the machine.
-BLOCK_CELLS = 2**16
+# A block fits in a core's own cache. The size never depends on the machine.
+BLOCK_CELLS = 2**17
 FEWEST_BLOCK_ROWS = 2**10
 
 
@@ -117,7 +117,7 @@ class Source(Protocol):
 
 def block_slices(n_rows: int, width: int) -> list[slice]:
     """Cut rows into blocks."""
-    step = max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // max(width, 1))
+    step = max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // width // 16 * 16)
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 

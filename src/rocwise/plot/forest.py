@@ -1,0 +1,80 @@
+"""A forest plot of odds ratios."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise.core.errors import InputError
+from rocwise.models.coefficients import Interval
+from rocwise.models.regression import Regression
+from rocwise.plot.style import COLOURS, GUIDE, INK, axes_or_new, plain_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Beyond these, an interval ends in an arrowhead, so that one wild term doesn't flatten the rest.
+SMALLEST, LARGEST = 1e-4, 1e4
+
+
+def odds_ratios(
+    model: Regression,
+    *,
+    interval: Interval = "auto",
+    confidence_level: float = 0.95,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Each term's odds ratio and interval on a log scale, with the figures beside them.
+
+    >>> import rocwise as rw
+    >>> model = rw.glm("vote ~ selfLR + ClinLR + DoleLR", rw.example("anes96"))
+    >>> rw.plot.odds_ratios(model).get_xlabel()
+    'Odds ratio (95% Wald interval)'
+    """
+    from matplotlib import ticker
+
+    table = model.odds_ratios(interval=interval, confidence_level=confidence_level)
+    if table.empty:
+        raise InputError(f"{model.formula!r} has no term with an odds ratio to draw.")
+    is_new, ax = ax is None, axes_or_new(ax)
+    if is_new:
+        ax.figure.figure.set_size_inches(6.8, min(1.3 + 0.3 * len(table), 60))
+
+    exact = table[["odds_ratio", "low", "high"]].to_numpy()
+    middle, low, high = exact.clip(SMALLEST, LARGEST).T
+    rows, is_shown = np.arange(len(table)), middle == exact[:, 0]
+    ax.axvline(1, color=GUIDE, linewidth=1)
+    ax.hlines(rows, low, high, color=COLOURS[0], linewidth=1.6)
+    ax.plot(middle[is_shown], rows[is_shown], "s", color=COLOURS[0], markersize=5)
+    for edge, is_cut, marker in [
+        (SMALLEST, exact[:, 1] < SMALLEST, "<"),
+        (LARGEST, exact[:, 2] > LARGEST, ">"),
+    ]:
+        ax.plot(np.full(is_cut.sum(), edge), rows[is_cut], marker, color=COLOURS[0], markersize=5)
+
+    ax.set_xscale("log")
+    decades = np.ptp(np.log10(ax.get_xlim()))
+    if decades < 0.7:
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        ax.xaxis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,), numticks=7)
+        )
+    ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    ax.xaxis.set_minor_locator(ticker.NullLocator())
+    ax.set_xlabel(f"Odds ratio ({100 * confidence_level:g}% {table.attrs['interval']} interval)")
+
+    names = [" · ".join(map(str, key)) if isinstance(key, tuple) else key for key in table.index]
+    ax.set_yticks(rows, [plain_text(name, most=36) for name in names])
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    ax.grid(visible=False, axis="y")
+    figures = ax.secondary_yaxis("right")
+    figures.set_ticks(rows, [_written(*values) for values in exact], color=INK)
+    figures.tick_params(length=0, labelsize="small")
+    figures.spines["right"].set_visible(False)
+    return ax
+
+
+def _written(middle: float, low: float, high: float) -> str:
+    """Three digits, or as many more as it takes to tell the ends apart."""
+    digits = next((n for n in range(3, 7) if f"{low:.{n}g}" != f"{high:.{n}g}"), 7)
+    return f"{middle:.{digits}g} ({low:.{digits}g} to {high:.{digits}g})"

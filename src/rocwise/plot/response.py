@@ -1,0 +1,111 @@
+"""The fitted probability against one predictor, over the data."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocwise.core.types import Label, Table
+from rocwise.models.glm import Glm
+from rocwise.models.multinomial import MultinomialModel
+from rocwise.models.response import Response, response_to
+from rocwise.plot.style import BAND_ALPHA, COLOURS, INK, LINE_STYLES, axes_or_new, plain_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+N_BINS = 10
+MOST_TICKS = 400
+
+
+def fitted(
+    model: Glm | MultinomialModel,
+    predictor: str,
+    table: Table,
+    *,
+    at: Mapping[str, Label] | None = None,
+    confidence_level: float = 0.95,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """The fitted probability along one predictor, with its band, over the rows of a table.
+
+    Other predictors are held `at` the values given, or else at their median or commonest level.
+    Circles are the observed shares, which aren't adjusted for them; ticks are the rows. The table
+    that the model was fitted to keeps the weights of the fit.
+
+    >>> import rocwise as rw
+    >>> table = rw.example("wisconsin")
+    >>> rw.plot.fitted(rw.glm("malignant ~ texture", table), "texture", table).get_ylabel()
+    'Probability that malignant is 1'
+    """
+    response = response_to(model, predictor, table, at or {}, confidence_level)
+    ax, is_binary = axes_or_new(ax), isinstance(model, Glm)
+    for position, (label, band) in enumerate(response.bands.items()):
+        colour, grid = COLOURS[position % len(COLOURS)], response.grid
+        name = (
+            f"Fitted, with {100 * confidence_level:g}% interval" if is_binary else plain_text(label)
+        )
+        shift = 0.0
+        if response.levels is None:
+            dashes = LINE_STYLES[position % len(LINE_STYLES)]
+            ax.plot(grid, band["probability"], color=colour, linestyle=dashes, label=name)
+            ax.fill_between(
+                grid, band["low"], band["high"], color=colour, alpha=BAND_ALPHA, linewidth=0
+            )
+        else:
+            shift = 0.6 * ((position + 0.5) / len(response.bands) - 0.5)
+            ax.plot(grid + shift, band["probability"], "s", color=colour, markersize=5, label=name)
+            ax.vlines(grid + shift, band["low"], band["high"], color=colour)
+        _shares(ax, response, model.classes.index(label), shift, INK if is_binary else colour)
+    ax.plot([], [], "o", color=INK, markerfacecolor="none", markersize=5, label="Observed share")
+
+    if response.levels is not None:
+        ax.set_xticks(response.grid, [plain_text(level, most=16) for level in response.levels])
+        ax.set_xlim(-0.5, len(response.levels) - 0.5)
+    elif is_binary:
+        _ticks(ax, response)
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(min(bottom, -0.04), max(top, 1.04))
+    ax.set_xlabel("\n".join([plain_text(predictor), *_held(response)]))
+    outcome = plain_text(model.outcome, most=28)
+    if isinstance(model, Glm):
+        ax.set_ylabel(f"Probability that {outcome} is {plain_text(model.positive, most=16)}")
+    else:
+        ax.set_ylabel(f"Probability of each {outcome}")
+    ax.legend(frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    return ax
+
+
+def _shares(ax: "Axes", response: Response, code: int, shift: float, colour: str) -> None:
+    values, counts = response.values, response.counts
+    if response.levels is not None:
+        values, counts = np.maximum(values, 0), counts * (values >= 0)
+    edges = np.unique(values)
+    if response.levels is None and len(edges) > 2 * N_BINS:
+        edges = np.quantile(values, np.arange(N_BINS) / N_BINS)
+    bins = np.searchsorted(edges, values, side="right")
+    sizes = np.bincount(bins, counts)
+    centres, shares = (
+        np.bincount(bins, counts * part)[sizes > 0] / sizes[sizes > 0]
+        for part in (values, response.outcome == code)
+    )
+    ax.plot(centres + shift, shares, "o", color=colour, markerfacecolor="none", markersize=7)
+
+
+def _ticks(ax: "Axes", response: Response) -> None:
+    for code in (0, 1):
+        values = np.unique(response.values[response.outcome == code])
+        values = values[:: len(values) // MOST_TICKS + 1]
+        ax.plot(values, np.full(len(values), code), "|", color=INK, alpha=0.35, markersize=7)
+
+
+def _held(response: Response) -> list[str]:
+    parts = [
+        f"{plain_text(name, most=20)} = "
+        + (f"{value:.4g}" if isinstance(value, float) else plain_text(value, most=16))
+        for name, value in response.held.items()
+    ]
+    return (
+        textwrap.wrap(f"at {', '.join(parts)}", 60, max_lines=2, placeholder=" …") if parts else []
+    )

@@ -1,0 +1,45 @@
+"""The figures of a model draw its own numbers."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import rocwise as rw
+from tests.models.tables import simulated
+
+TABLE = simulated(0)
+
+
+def test_forest_keeps_names_as_text():
+    model = rw.glm("y ~ `$a^$` + g", TABLE.rename(columns={"a": "$a^$"}))
+    ax, table = rw.plot.odds_ratios(model), model.odds_ratios()
+    ax.figure.canvas.draw()
+    assert_allclose(ax.lines[1].get_xdata(), table["odds_ratio"])
+    assert_allclose(np.array(ax.collections[0].get_segments())[:, :, 0], table[["low", "high"]])
+
+
+def test_fitted_holds_the_other_predictors_still():
+    model = rw.glm("y ~ a + b + g", TABLE)
+    ax = rw.plot.fitted(model, "a", TABLE, at={"g": "r"})
+    grid, drawn = ax.lines[0].get_data()
+    assert_allclose(drawn, model.predict({"a": grid, "b": np.sort(TABLE["b"])[99], "g": "r"}))
+    assert "g = r" in ax.get_xlabel()
+
+
+def test_observed_shares_keep_the_weights_of_the_fit():
+    table = {"y": [0, 1, 0, 1], "g": list("ppqq"), "n": [9, 1, 2, 6]}
+    ax = rw.plot.fitted(rw.glm("y ~ g", table, frequency_weights="n"), "g", table)
+    assert_allclose([line.get_ydata() for line in ax.lines[:2]], [[0.1, 0.75]] * 2)
+
+
+def test_fitted_draws_every_class():
+    ax = rw.plot.fitted(rw.multinomial("kind ~ a + g", TABLE), "a", TABLE)
+    assert_allclose(sum(line.get_ydata() for line in ax.lines[0:6:2]), 1)
+
+
+def test_smooth_effect_is_the_predictor_up_to_a_constant():
+    model = rw.glm("y ~ s(a) + s(b)", TABLE)
+    grid, drawn = rw.plot.smooth_effect(model, "a").lines[1].get_data()
+    assert np.ptp(model.linear_predictor({"a": grid, "b": 0.0}) - drawn) < 1e-10
+    with pytest.raises(rw.InputError, match=r"'s\(a\)' or 's\(b\)'"):
+        rw.plot.smooth_effect(model)
