@@ -8,7 +8,7 @@ from scipy import special
 
 from rocwise.core.errors import InputError, warn
 from rocwise.core.results import Estimate
-from rocwise.core.types import FloatArray
+from rocwise.core.types import BoolArray, FloatArray
 from rocwise.core.wald import critical_value
 
 # Equal replicates can differ by this much, relatively, once their sums have been rounded.
@@ -80,7 +80,7 @@ class Replicates:
         return Estimate(observed, float(se), float(low), float(high), level, f"{method} bootstrap")
 
 
-def is_flat(low: float | FloatArray, high: float | FloatArray) -> FloatArray:
+def is_flat(low: float | FloatArray, high: float | FloatArray) -> BoolArray:
     """Whether two limits are equal but for rounding."""
     return np.asarray(np.isclose(low, high, rtol=_ROUNDING, atol=_ROUNDING / 100))
 

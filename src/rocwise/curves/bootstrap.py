@@ -1,6 +1,6 @@
 """Bootstrapping curves: each replicate reweights rows that were sorted once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -8,20 +8,20 @@ import numpy as np
 
 from rocwise.core.errors import check_choice, check_proportion
 from rocwise.core.replicates import Replicates
-from rocwise.core.resampling import DEFAULT_RESAMPLES, Scheme, batch_sums, bootstrap
+from rocwise.core.resampling import Scheme, batch_sums, bootstrap
 from rocwise.core.results import Estimate
 from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray, Seed
 from rocwise.core.weighting import Weighting
 from rocwise.curves.cases import Cases
 from rocwise.curves.delong import spread_of
 from rocwise.curves.measures import Measure
-from rocwise.curves.tally import Steps, Tally, weigh
+from rocwise.curves.tally import Steps, weigh
 
 BootstrapMethod: TypeAlias = Literal["bootstrap", "bca"]
 
 
 @dataclass(frozen=True, eq=False)
-class _Cells:
+class Cells:
     """Rows merged wherever a statistic can't tell them apart, in an order of their own.
 
     So a seed gives the same replicates for any order of the rows, and for frequency weights as
@@ -33,7 +33,7 @@ class _Cells:
     steps: list[IntArray]
 
     @classmethod
-    def of(cls, paired: Sequence[Cases], *, reads_scores: bool) -> "_Cells":
+    def of(cls, paired: Sequence[Cases], *, reads_scores: bool) -> "Cells":
         first = paired[0]
         steps = [cases.ranked[1] if reads_scores else cases.run_of_row for cases in paired]
         design = [first.weighting.sampling, first.weighting.cluster]
@@ -77,7 +77,7 @@ def resample(
 ) -> Replicates:
     """Bootstrap a measure of each of some curves on the same rows."""
     spread_of(paired[0]).check_replicated()
-    cells = _Cells.of(paired, reads_scores=any(measure.reads_scores for measure in measures))
+    cells = Cells.of(paired, reads_scores=any(measure.reads_scores for measure in measures))
 
     def statistic(counts: IntArray) -> FloatArray:
         tallies = cells.tallies(counts)
@@ -108,25 +108,6 @@ def is_bca(method: str) -> bool:
     """Whether a bootstrap interval is to be BCa rather than percentile."""
     check_choice("method", method, get_args(BootstrapMethod))
     return method == "bca"
-
-
-def replicate_tallies(
-    cases: Cases,
-    *,
-    n_resamples: int = DEFAULT_RESAMPLES,
-    rng: Seed = None,
-    stratified: bool = True,
-) -> Iterator[Tally]:
-    """One tally for each replicate, on the curve's own scores: those not drawn weigh zero.
-
-    A replicate can lack a class if it isn't `stratified`, or if clusters mix the classes.
-    """
-    cells = _Cells.of([cases], reads_scores=True)
-    scores = cases.ranked[0].scores
-    for counts in cells.scheme(stratified=stratified).batches(n_resamples, rng, "Bootstrap"):
-        (batch,) = cells.tallies(counts)
-        for positive, negative in zip(batch.positive, batch.negative, strict=True):
-            yield Tally(positive, negative, scores, cases.direction)
 
 
 def _has_both_classes(batch: Steps) -> BoolArray:

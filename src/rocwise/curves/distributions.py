@@ -43,7 +43,7 @@ def _logistic(x: FloatArray, share: FloatArray) -> Fitted:
     z = (x - mean) / sd
 
     def centre_for(width: float) -> float:
-        return _root(lambda centre: share @ np.tanh((z - centre) / (2 * width)), z.min(), z.max())
+        return _root(lambda at: float(share @ np.tanh((z - at) / (2 * width))), z.min(), z.max())
 
     def scale_equation(width: float) -> float:
         u = (z - centre_for(width)) / width
@@ -69,7 +69,7 @@ def _gamma(x: FloatArray, share: FloatArray) -> Fitted:
     shape = _positive_root(lambda k: math.log(k) - special.digamma(k) - skew)
     return Fitted(
         {"shape": shape, "rate": shape / mean},
-        lambda t: special.gammainc(shape, t * shape / mean),
+        lambda t: np.asarray(special.gammainc(shape, t * shape / mean)),
         lambda p: special.gammaincinv(shape, p) * mean / shape,
     )
 

@@ -70,7 +70,8 @@ def fitted_distributions(tally: Tally, family: str) -> Smoothed:
             f"The {family} distribution needs scores above zero, but there is a score of "
             f"{scores[0]:g}; choose another method."
         )
-    fits, parameters = [], {}
+    fits = []
+    parameters: dict[str, float] = {}
     with np.errstate(all="ignore"):
         for name, weights in zip(("positive", "negative"), classes, strict=True):
             seen = weights > 0

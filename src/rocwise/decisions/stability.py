@@ -1,7 +1,7 @@
 """How much a chosen threshold owes to chance, and how it does on cases that didn't choose it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ from rocwise.metrics.confusion import Confusion
 class ThresholdBootstrap(Result):
     """A threshold chosen afresh in each bootstrap replicate.
 
-    `low` and `high` are percentiles of the `replicates`, and may be infinite. `out_of_bag` is
-    the mean table of the cases each replicate left out, at that replicate's threshold.
+    `low` and `high` are percentiles of the `replicates` (see `method`), and may be infinite.
+    `out_of_bag` is the mean table of the cases each replicate left out, at its own threshold.
     `n_failed` replicates had no threshold, and take no part.
 
     >>> import rocwise as rw
@@ -41,6 +41,7 @@ class ThresholdBootstrap(Result):
     low: Any
     high: Any
     confidence_level: float
+    method: str
     replicates: tuple[Any, ...]
     n_failed: int
     apparent: Confusion
@@ -55,8 +56,7 @@ class ThresholdBootstrap(Result):
         values = np.array(self.replicates, dtype=np.float64)
         with np.errstate(over="ignore", invalid="ignore"):
             se = float(np.nan_to_num(values.std(ddof=1), nan=np.inf, posinf=np.inf))
-        level = self.confidence_level
-        return Estimate(self.threshold, se, self.low, self.high, level, "percentile bootstrap")
+        return Estimate(self.threshold, se, self.low, self.high, self.confidence_level, self.method)
 
     def to_frame(self) -> pd.DataFrame:
         """Each metric on the cases that chose the threshold, and on those that didn't."""
@@ -123,13 +123,18 @@ def bootstrap_threshold(
     # Order statistics, since there is no interpolating towards an infinite threshold.
     ranked, outside = sorted(found), (1 - confidence_level) / 2
     skipped = max(math.floor((len(found) + 1) * outside + 1e-9) - 1, 0)
-    low, high, *replicates = in_users_terms([ranked[skipped], ranked[-1 - skipped], *found], curve)
+    limits, method = [ranked[skipped], ranked[-1 - skipped]], "percentile bootstrap"
+    if policy.method in ("sensitivity", "specificity"):
+        limits += _binomial_limits(curve, policy, apparent, confidence_level)
+        method += ", widened to binomial limits"
+    low, high, *replicates = in_users_terms([min(limits), max(limits), *found], curve)
     tp, fp, fn, tn = (left_out / len(found)).tolist()
     return ThresholdBootstrap(
         threshold=threshold,
         low=low,
         high=high,
         confidence_level=confidence_level,
+        method=method,
         replicates=tuple(replicates),
         n_failed=n_failed,
         apparent=apparent,
@@ -147,6 +152,24 @@ def _chosen(policy: Policy, tally: Tally) -> Any:
     except UnreachableError:
         return None
     return optimum.thresholds.item(optimum.chosen)
+
+
+def _binomial_limits(curve: Curve, policy: Policy, apparent: Confusion, level: float) -> list[Any]:
+    """The distribution-free limits of the quantile that a required rate amounts to.
+
+    Few cases lie beyond such a threshold, and replicates can't reach past the last of them.
+    """
+    from scipy.stats import binom
+
+    n_cases = max(round(apparent.effective_size(str(policy.method), confidence_level=level)), 1)
+    fewest, most = map(float, binom.interval(level, n_cases, 1 - (policy.at_least or 1)))
+
+    def allowing(n_errors: float) -> Any:
+        return _chosen(replace(policy, at_least=max(1 - n_errors / n_cases, 1e-12)), curve.tally)
+
+    is_open_below = (policy.method == "sensitivity") == (curve.direction == "higher")
+    unbounded = -math.inf if is_open_below else math.inf
+    return [allowing(fewest - 1) if fewest else unbounded, allowing(most)]
 
 
 def _out_of_bag(counts: IntArray, weighting: Weighting) -> FloatArray:
