@@ -71,7 +71,7 @@ def _blocks(keys: IntArray) -> Iterator[IntArray]:
 
 
 def _runs(keys: IntArray) -> Steps:
-    changed_bits = keys[1:] ^ keys[:-1]
+    changed_bits = (keys[1:] ^ keys[:-1]).view(np.uint64)
     if (changed_bits == 1).any():  # the classes tie somewhere
         edges = _edges(changed_bits > 1)
         # Within a tie the negatives come first.
