@@ -23,7 +23,8 @@ def dense(part, n_rows):
 @pytest.mark.parametrize("seed", range(10))
 def test_distinct_rows_are_those_numpy_finds(seed):
     rng = np.random.default_rng(seed)
-    table = rng.integers(0, rng.integers(2, 40), size=(200, 3)) / 3
+    table = rng.integers(0, rng.integers(2, 40), size=(200, 3 if seed % 2 else 70)) / 3
+    table[:100, :-1] = table[100:, :-1]
     found = distinct_rows(table.T)
     rows, kind, counts = np.unique(table, axis=0, return_inverse=True, return_counts=True)
     assert np.array_equal(table[found.examples], rows)

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.frozen import FrozenEstimator
@@ -11,6 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClas
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import rocwise as rw
@@ -53,6 +55,19 @@ def test_sampling_weights_are_honoured_or_refused():
     ):
         with pytest.raises(rw.InputError, match="can't take sampling_weights"):
             rw.validate("y ~ x", table, estimator=estimator, **options)
+
+
+def test_weights_that_an_inner_classifier_would_ignore_are_refused():
+    wrapped = CalibratedClassifierCV(KNeighborsClassifier())
+    with pytest.raises(rw.InputError, match="ignores sampling_weights"):
+        rw.validate("y ~ x", study(), estimator=wrapped, sampling_weights=np.arange(1, 201))
+
+
+def test_scores_for_pairs_of_classes_are_not_read_as_scores_for_classes():
+    table = rw.example("penguins").dropna()
+    pairwise = make_pipeline(StandardScaler(), SVC(decision_function_shape="ovo"))
+    options = {"multiclass": True, "estimator": pairwise, **QUICK}
+    assert rw.validate("species ~ mass + bill_length", table, **options).auc.value > 0.9
 
 
 def test_a_decision_function_gives_an_auc_but_no_calibration():

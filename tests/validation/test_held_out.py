@@ -60,6 +60,18 @@ def test_subgroups_compare_only_pairs_that_share_a_fold():
     assert undefined["note"]["sensitivity"] == "undefined: there are no positive cases"
 
 
+def test_a_group_that_is_one_cluster_is_judged_on_its_own_cases():
+    table = study(300)
+    with pytest.warns(rw.RocwiseWarning, match="3 clusters"):
+        result = rw.validate("y ~ x", table, cluster="site", by="site", n_repeats=1)
+    west = table[table["site"] == "west"]
+    found, alone = (
+        result.subgroups.estimates["west"]["auc"],
+        rw.roc(west["y"], west["x"]).auc_interval(),
+    )
+    assert (found.value, found.se) == pytest.approx((alone.value, alone.se * np.sqrt(1 + 3 / 2)))
+
+
 def test_merged_rows_go_back_to_their_own_groups():
     table = counts()[1]
     result = rw.validate("y ~ dose", table, by="sex", n_repeats=1)

@@ -63,15 +63,19 @@ def distinct_rows(columns: Iterable[NumberArray]) -> DistinctRows:
     first = next(remaining)
     order = np.argsort(first)
     is_new = np.r_[True, _differs_from_last(first[order])]
-    for column in remaining:
-        # Only rows that are still tied need this column, and measurements leave few of those.
-        tied = np.flatnonzero(~(is_new & np.r_[is_new[1:], True]))
-        if tied.size == 0:
+    # Only rows that are still tied need further columns, and measurements leave few of those.
+    while (tied := np.flatnonzero(~(is_new & np.r_[is_new[1:], True]))).size:
+        rows, key = order[tied], np.cumsum(is_new[tied])
+        room, n_packed = 2**62 // (int(key[-1]) + 1), 0
+        for column in remaining:  # as many as fit in one integer share a sort
+            ranks, values = pd.factorize(column[rows], sort=True)
+            key, room, n_packed = key * len(values) + ranks, room // len(values), n_packed + 1
+            if room < len(rows):
+                break
+        if n_packed == 0:
             break
-        ranks, values = pd.factorize(column[order[tied]], sort=True)
-        key = np.cumsum(is_new[tied]) * len(values) + ranks
         by_key = np.argsort(key)
-        order[tied] = order[tied[by_key]]
+        order[tied] = rows[by_key]
         is_new[tied[1:]] = _differs_from_last(key[by_key])
     kind = np.empty(len(order), dtype=np.int64)
     kind[order] = np.cumsum(is_new) - 1

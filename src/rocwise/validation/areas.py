@@ -24,6 +24,13 @@ from rocwise.validation.overlap import CORRECTED
 from rocwise.validation.predictions import Predictions, joined
 
 
+def auc_of(found: Predictions) -> float:
+    """The AUC alone, which for two classes is cheaper than an `Area`."""
+    if found.scores.ndim > 1:
+        return Area.of(found).value
+    return curve_of(found.is_positive, found.scores, found.weighting).auc
+
+
 @dataclass(frozen=True, eq=False)
 class Area:
     """One fold's AUC, and what a unit of each row's weight adds to its error."""

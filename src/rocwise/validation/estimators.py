@@ -108,6 +108,9 @@ class EstimatorLearner:
         settings = template.get_params()
         seeds = [key for key in settings if key.split("__")[-1] == "random_state"]
         template.set_params(**{key: seed % 2**32 for key in seeds if settings[key] is None})
+        # A column for each pair of three classes would pass for a column for each class.
+        shapes = [key for key in settings if key.endswith("decision_function_shape")]
+        template.set_params(**dict.fromkeys(shapes, "ovr"))
         options = _weight_options(template)
         if cases.weighting.sampling is not None and not options:
             raise InputError(f"{name!r} can't take sampling_weights=; choose another classifier.")
@@ -140,6 +143,10 @@ class EstimatorLearner:
                 estimator.fit(matrix, training.outcome[rows], **options)
             except (ValueError, np.linalg.LinAlgError) as error:
                 raise InputError(f"{self.name!r} failed: {error}") from error
+        if options and any("sample_weight" in str(found.message) for found in caught):
+            raise InputError(
+                f"Part of {self.name!r} ignores sampling_weights=; choose another classifier."
+            )
         remedies = {
             UNCONVERGED
             if issubclass(found.category, ConvergenceWarning)

@@ -16,7 +16,7 @@ from rocwise.metrics.calibration import STATISTICS, Calibration
 from rocwise.metrics.calibration_fits import Logits, NoFit, fit_intercept, fit_line
 from rocwise.metrics.confusion import Confusion
 from rocwise.metrics.scoring import scores_of
-from rocwise.validation.areas import Area
+from rocwise.validation.areas import auc_of
 from rocwise.validation.folds import Run
 from rocwise.validation.learners import Fitted
 from rocwise.validation.predictions import Predictions
@@ -114,8 +114,8 @@ def _cut(own: Predictions, policy: Policy) -> float:
 
 
 def _figures(found: Predictions, cut: float) -> pd.Series:
-    found = replace(found, weighting=replace(found.weighting, cluster=None))
-    figures = {"auc": Area.of(found).value}
+    found = found.without_clusters()  # only values are needed
+    figures = {"auc": auc_of(found)}
     if found.scores.ndim > 1:
         is_right = found.scores.argmax(axis=1) == found.outcome
         figures["accuracy"] = float(np.average(is_right, weights=found.weighting.weights))

@@ -48,6 +48,10 @@ class Predictions:
             weighting = replace(weighting, frequency=part.counts)
         return Predictions(self.outcome[part.rows], self.scores[part.rows], weighting)
 
+    def without_clusters(self) -> "Predictions":
+        """The same rows as independent cases."""
+        return replace(self, weighting=replace(self.weighting, cluster=None))
+
     def one_against_rest(self, code: int) -> "Predictions":
         """One of several classes as the positive class."""
         outcome = (self.outcome == code).astype(np.int64)

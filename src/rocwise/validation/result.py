@@ -20,7 +20,7 @@ from rocwise.metrics.calibration import Calibration
 from rocwise.metrics.confusion import Confusion
 from rocwise.metrics.estimates import estimate_table, without_interval
 from rocwise.metrics.multiclass import ConfusionMatrix
-from rocwise.validation.areas import Area
+from rocwise.validation.areas import Area, auc_of
 from rocwise.validation.folds import Run
 from rocwise.validation.learners import Fitted
 from rocwise.validation.optimism import Optimism
@@ -62,7 +62,7 @@ class Validation(Result):
         if run.scheme.method == "bootstrap":
             optimism = Optimism.of(run, policy)
             auc, remedies = optimism.estimate("auc", auc), remedies + optimism.remedies
-        apparent = Area.of(run.final.predict(run.sample.cases)).value
+        apparent = auc_of(run.final.predict(run.sample.cases))
         counts = dict(sorted(remedies.items()))
         return cls(
             auc, apparent, run.final.model, run.scheme, counts, policy, run, groups, optimism

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from rocwise.core.errors import InputError, check_choice, check_proportion, counted, warn
-from rocwise.core.resampling import check_resamples, generator_of
+from rocwise.core.resampling import check_resamples
+from rocwise.core.seeds import seed_of
 from rocwise.core.splits import Part, stratified_folds, stratified_holdout, units_by_class
 from rocwise.core.types import Seed
 from rocwise.models.cases import Cases
@@ -15,7 +16,6 @@ from rocwise.validation.sample import cases_in, cases_outside, n_cases
 
 Method: TypeAlias = Literal["cv", "split", "bootstrap"]
 
-DEFAULT_SEED = 0
 MOST_FITS = 10_000
 # Up to so many cases, so many folds and repeats: the luck of the split fades as samples grow.
 _PLANS = ((2_000, 10, 5), (10_000, 10, 2), (200_000, 10, 1), (np.inf, 5, 1))
@@ -160,7 +160,7 @@ def plan(
         if has_test:
             raise InputError("test= and method= are two ways to validate; give only one.")
     scheme = Scheme(
-        "test" if has_test else method or "cv", _seed(rng), cases.weighting.cluster is not None
+        "test" if has_test else method or "cv", seed_of(rng), cases.weighting.cluster is not None
     )
     _check_options(
         scheme, n_folds=n_folds, n_repeats=n_repeats, test_size=test_size, n_resamples=n_resamples
@@ -245,9 +245,3 @@ def _whole(name: str, value: int | None, default: int, least: int) -> int:
     if value is not None and (not isinstance(value, numbers.Integral) or value < least):
         raise InputError(f"{name}= must be a whole number of {least} or more, not {value!r}.")
     return default if value is None else int(value)
-
-
-def _seed(rng: Seed) -> int:
-    """A number to report, from which the same splits can be drawn again."""
-    generator = generator_of(rng)
-    return int(rng) if isinstance(rng, numbers.Integral) else int(generator.integers(2**31))

@@ -89,6 +89,9 @@ def subgroups_of(run: Run, groups: Groups, cuts: Cuts | None, level: float) -> S
             for folds, split in zip(run.repeats, shares, strict=True)
         ]
         held = Predictions.pooled(repeats[0])
+        if held.weighting.n_clusters == 1:  # the figures are then about that cluster's own cases
+            repeats = [[fold.without_clusters() for fold in folds] for folds in repeats]
+            held = held.without_clusters()
         counts.append(np.bincount(held.outcome, held.weighting.frequency, len(classes)))
         found = {"auc": _auc(repeats, held, run.scheme.overlap_factor, level)}
         if cuts is None:

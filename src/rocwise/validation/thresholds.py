@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from rocwise.validation.predictions import Predictions
 
 def threshold_of(training: Predictions, policy: Policy) -> float:
     """The policy's threshold, or NaN if no cut meets its requirement."""
-    weighting = replace(training.weighting, cluster=None)
+    weighting = training.without_clusters().weighting
     try:
         curve = curve_of(training.is_positive, training.scores, weighting)
         return float(best_threshold(curve, policy).threshold)

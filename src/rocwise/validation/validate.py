@@ -7,6 +7,7 @@ import pandas as pd
 
 from rocwise.core.columns import as_table, select_columns
 from rocwise.core.errors import InputError, check_proportion
+from rocwise.core.seeds import DEFAULT_SEED
 from rocwise.core.splits import Part
 from rocwise.core.types import Column, Label, Seed, Table
 from rocwise.core.values import as_series
@@ -17,7 +18,7 @@ from rocwise.validation.folds import Run
 from rocwise.validation.learners import Fitted, Learner, RegressionLearner
 from rocwise.validation.result import Validation
 from rocwise.validation.sample import Sample
-from rocwise.validation.scheme import DEFAULT_SEED, Method, draw, plan
+from rocwise.validation.scheme import Method, draw, plan
 from rocwise.validation.separate import separate_cases
 from rocwise.validation.subgroups import Groups
 
