@@ -241,6 +241,14 @@ def test_labels_keep_their_spelling(read):
     assert table["n"].tolist() == [10, 2, 2, 2]
 
 
+@pytest.mark.parametrize("ids", [("1.1", "1.10"), ("01", "1")])
+def test_merged_spellings_are_pointed_out_when_used_as_labels(read, ids):
+    table = read("id,y\n{},0\n{},1.0\nNA,1\n,0\n".format(*ids))
+    select_columns(table, ["id", "y"], as_labels=["y"])
+    with pytest.warns(rw.RocwiseWarning, match="'{}' and '{}' .* labels=".format(*ids)):
+        select_columns(table, ["id"], as_labels=["id"])
+
+
 def test_row_names_become_the_index(read):
     text = '"","x"\n"p1",1\n"p2",2\n'
     assert read(text).to_dict() == {"x": {"p1": 1, "p2": 2}}

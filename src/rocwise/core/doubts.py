@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from rocwise.core.errors import InputError, counted, warn
+from rocwise.core.errors import InputError, counted, listed, warn
 from rocwise.core.numerals import Fault, Marks, matching, read_numerals
 from rocwise.core.types import BoolArray, Column, IntArray
 
@@ -29,6 +29,7 @@ class Note(TypedDict, total=False):
     place: str
     decimal: str | None
     caution: str  # said if `cell`, a number, is still there
+    merged: list[str]  # two spellings, such as 1.1 and 1.10, that were read as one number
     refusal: str  # of a column that couldn't be read, and so is empty
 
 
@@ -38,6 +39,11 @@ def usable(column: pd.Series, note: Note, *, is_labels: bool) -> pd.Series:
         raise InputError(note["refusal"])
     if "caution" in note and not is_labels and (column == float(note["cell"])).any():
         warn(note["caution"])
+    if "merged" in note and is_labels and column.dtype.kind in "iuf":
+        warn(
+            f"In {column.name!r}, {listed(note['merged'])} were read as one number; if they are "
+            "two labels, name the column in read_table's labels=."
+        )
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
     kind = pd.api.types.infer_dtype(column, skipna=True)

@@ -1,17 +1,20 @@
 """CSV and its relatives: from text to columns. Only what isn't plain numbers is read twice."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
 import numpy as np
 import pandas as pd
 
+from rocwise.core.doubts import Note
 from rocwise.core.errors import InputError
 from rocwise.core.numerals import EXACT_INTEGERS
 from rocwise.tables.blocks import Blocks, in_threads, parse_blocks
 from rocwise.tables.cells import Column, assemble, identifier_column, inferred_column, number_column
 from rocwise.tables.dialect import Dialect, find_dialect
+from rocwise.tables.header import Row
 from rocwise.tables.request import Request
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -45,7 +48,8 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
         if request.verbatim:
             return Column(names[field], texts[field].array)
         if field in numbers:
-            return number_column(names[field], numbers[field])
+            note = _merged_spellings(dialect.sample[field], numbers[field])
+            return replace(number_column(names[field], numbers[field]), note=note)
         if field in labels:
             return identifier_column(names[field], texts[field], locate)
         return inferred_column(names[field], texts[field], dialect.marks, locate)
@@ -71,6 +75,16 @@ def _decode(data: bytes, request: Request) -> str:
             "or name its encoding with encoding=."
         )
     return text
+
+
+def _merged_spellings(first_cells: Row, values: np.ndarray) -> Note:
+    """Note ids such as 1.1 and 1.10, or 01 and 1, in case the column is used as labels."""
+    spellings: dict[float, str] = {}
+    for cell, value in zip(first_cells, values[: len(first_cells)].tolist(), strict=False):
+        other = spellings.setdefault(value, cell)
+        if other != cell and (value % 1 or (cell + other).isdecimal()):
+            return Note(merged=[other, cell])
+    return Note()
 
 
 def _numbers(blocks: Blocks, dialect: Dialect, field: int) -> np.ndarray | None:

@@ -27,13 +27,14 @@ _SEP_LINE = re.compile(r'"?sep=([ -~\t])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 class Dialect:
     """How to read the rows that begin at offset `start`, in `line`.
 
-    `decimals` has, for each field, the decimal marks that its first cells prove.
+    For each field, `sample` has its first cells and `decimals` the decimal marks they prove.
     """
 
     sep: str
     header: Header
     start: int
     line: int
+    sample: list[Row]
     decimals: list[set[str]]
     marks: Marks
 
@@ -56,11 +57,11 @@ def find_dialect(text: str, request: Request) -> Dialect:
     line = sample[at].line
     fitting = [row if len(row) == len(names) else row[:1] for row in data]
     header = read_header(names, fitting, f"line {line}", request)
-    fields = list(zip_longest(*data, fillvalue=""))
+    fields: list[Row] = list(zip_longest(*data, fillvalue=""))
     fields += [()] * (len(names) - len(fields))
     decimals = [decimals_shown(cells) for cells in fields]
     marks = Marks(request.decimal, _implied_marks(sep, set().union(*decimals)))
-    return Dialect(sep, header, sample[at].end, line + sample[at].n_lines, decimals, marks)
+    return Dialect(sep, header, sample[at].end, line + sample[at].n_lines, fields, decimals, marks)
 
 
 def _sample(
