@@ -78,3 +78,25 @@ def test_separated_rows_do_not_pass_for_precision_in_the_sandwich():
         for cluster in (None, np.arange(200) % 50)
     )
     assert (robust >= plain * (1 - 1e-12)).all()
+
+
+def test_an_interval_follows_the_highest_ridge():
+    # The ridge that leaves the peak drops far enough at a slope of 36; another goes on to 58.
+    a = np.array([0.3, 0.8, 0.3, -1.3, 0.9, 0.4, -0.5, 0.6, 0.4, 0.3, 0.0, 0.5])
+    b = np.array([-0.7, -0.2, -0.5, 0.6, 0.0, -0.3, -0.8, -0.3, 0.0, -0.3, 1.3, 1.0])
+    matrix, y = np.column_stack([np.ones(12), a, b]), a + b > 0
+
+    def penalised(coefficients):
+        yes, no = special.log_expit([matrix @ coefficients, -matrix @ coefficients])
+        root = np.linalg.qr(matrix * np.exp((yes + no) / 2)[:, None], mode="r")
+        return np.where(y, yes, no).sum() + np.linalg.slogdet(root)[1]
+
+    table = rw.glm("y ~ a + b", {"y": y, "a": a, "b": b}, firth=True).coefficients()
+    end = table.loc["a", "high"]
+    held = min(
+        search(lambda others: penalised(np.insert(others, 1, end)), [intercept, slope]).fun
+        for intercept in (-10, 0, 5)
+        for slope in (30, 60)
+    )
+    drop = 2 * (penalised(table["estimate"].to_numpy()) + held)
+    assert drop == pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-6)

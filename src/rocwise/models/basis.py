@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rocwise.core.errors import listed
-from rocwise.core.types import FloatArray, IntArray
+from rocwise.core.types import BoolArray, FloatArray, IntArray
 from rocwise.models.errors import CollinearityError
 from rocwise.models.source import Block, Source
 
@@ -188,7 +188,8 @@ def _decorrelated(
     while (found := _first_dependent(factor, lengths[kept], stored[kept])) is not None:
         position, parts = found
         if not drop_aliased or len(kept) == 1:
-            raise _collinearity(names, position, parts * lengths[:position], lengths[position])
+            negligible = max(1e-6 * lengths[position], ROUNDING * stored[position])
+            raise _collinearity(names, position, np.abs(parts) * lengths[:position] > negligible)
         aliased.append(names[kept.pop(position)])
         factor = Triangle.of(np.delete(factor, position, axis=1)).factor
     transform = basis.transform[:, kept]
@@ -210,11 +211,9 @@ def _first_dependent(
     return None
 
 
-def _collinearity(
-    names: list[str], position: int, shares: FloatArray, length: float
-) -> CollinearityError:
+def _collinearity(names: list[str], position: int, is_used: BoolArray) -> CollinearityError:
     name = names[position]
-    used = [names[at] for at in np.flatnonzero(np.abs(shares) > 1e-6 * length)]
+    used = [names[at] for at in np.flatnonzero(is_used)]
     # Centring brings the intercept into every combination, so it is worth naming only alone.
     others = [other for other in used if other != "Intercept"]
     if others:

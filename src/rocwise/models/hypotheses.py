@@ -41,9 +41,12 @@ def restricted_maximum(
     starts = [
         (at - origin) @ free for at in (first_guess(problem, model.basis, model.design), nearest)
     ]
+    if model.firth:
+        return problem.highest_on(origin, free, starts).loglik
     with np.errstate(all="ignore"):
-        values = [problem.objective(origin + free @ start).loglik for start in starts]
-    return problem.maximise_on(origin, free, starts[values[1] > values[0]]).loglik
+        plain, near = (problem.objective(origin + free @ start) for start in starts)
+    is_better = near.is_finite and near.loglik > plain.loglik
+    return problem.maximise_on(origin, free, starts[is_better]).loglik
 
 
 def wald_statistic(model: Fit, contrasts: FloatArray, origin: FloatArray | None = None) -> float:

@@ -1,11 +1,13 @@
 """A likelihood on a source of rows: the objectives that fits, profiles and tests maximise."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from rocwise.core.types import FloatArray
+from rocwise.models.errors import ConvergenceError
 from rocwise.models.likelihoods import Likelihood
 from rocwise.models.solver import Evaluation, Solution, inverse, maximise, restricted
 from rocwise.models.source import Source
@@ -55,6 +57,18 @@ class Problem:
             approximate=self.firth,
             longest_step=FIRTH_LONGEST_STEP if self.firth else np.inf,
         )
+
+    def highest_on(
+        self, origin: FloatArray, directions: FloatArray, starts: list[FloatArray]
+    ) -> Solution:
+        """The best of the maxima from several starts: Firth's likelihood can have several peaks."""
+        peaks = []
+        for start in starts[:-1]:
+            with suppress(ConvergenceError):
+                peaks.append(self.maximise_on(origin, directions, start))
+        with suppress(ConvergenceError) if peaks else nullcontext():
+            peaks.append(self.maximise_on(origin, directions, starts[-1]))
+        return max(peaks, key=lambda peak: peak.loglik)
 
 
 def complement(rows: FloatArray) -> FloatArray:

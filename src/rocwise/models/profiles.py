@@ -8,6 +8,8 @@ from rocwise.models.errors import ConvergenceError
 from rocwise.models.problem import Problem, complement
 from rocwise.models.state import Fit
 
+# A profile this close to a parabola, in the length of its interval, is taken to have one ridge.
+NEARLY_QUADRATIC = 0.15
 MOST_FAILURES = 8
 FARTHEST = 1e9  # standard errors
 
@@ -44,24 +46,44 @@ class _Profile:
         failures = 0
         while failures < MOST_FAILURES and inside < FARTHEST:
             try:
-                if self._root(inside + stride) > critical:
+                if self._root(inside + stride) <= critical:
+                    inside += stride
+                else:
                     ends = inside, inside + stride
-                    return float(brentq(lambda at: self._root(at) - critical, *ends, xtol=1e-9))
-                inside += stride
+                    inside = float(brentq(lambda at: self._root(at) - critical, *ends, xtol=1e-9))
+                    if not self._finds_higher_ridge(inside, critical):
+                        return inside
                 stride = inside / 2
             except ConvergenceError:  # the stride left the region where the likelihood is finite
                 stride, failures = stride / 4, failures + 1
-        raise ConvergenceError(
-            'A profile of the likelihood didn\'t converge; use interval="wald", or firth=True.'
-        )
+        raise ConvergenceError('A profile of the likelihood did not converge; use interval="wald".')
 
     def _root(self, distance: float) -> float:
         """The square root of twice the drop in the log-likelihood, which is nearly linear."""
         if distance not in self._known:
             nearest = min(self._known, key=lambda known: abs(known - distance))
             start = self._known[nearest][1] * (distance / nearest if nearest else 0.0)
-            origin = self._model.parameters + distance * self._ridge
-            best = self._problem.maximise_on(origin, self._others, start)
-            drop = max(self._model.maximum - best.loglik, 0.0)
-            self._known[distance] = float(np.sqrt(2 * drop)), best.parameters
+            self._record(distance, [start])
         return self._known[distance][0]
+
+    def _record(self, distance: float, starts: list[FloatArray]) -> None:
+        origin = self._model.parameters + distance * self._ridge
+        best = self._problem.highest_on(origin, self._others, starts)
+        drop = max(self._model.maximum - best.loglik, 0.0)
+        self._known[distance] = float(np.sqrt(2 * drop)), best.parameters
+
+    def _finds_higher_ridge(self, end: float, critical: float) -> bool:
+        """Look for another ridge at a Firth interval's end, and follow that one if it is higher.
+
+        Under separation there is often one, and stopping on the lower would overstate precision.
+        """
+        if not self._model.firth or abs(end / critical - 1) < NEARLY_QUADRATIC:
+            return False
+        self._root(end)
+        estimate, followed = self._model.parameters, self._known[end][1]
+        origin = estimate + end * self._ridge
+        point = origin + self._others @ followed
+        others = [0 * estimate, estimate, 4 * estimate, 16 * estimate, 2 * point]
+        self._known = {}
+        self._record(end, [followed, *((other - origin) @ self._others for other in others)])
+        return self._root(end) < critical - 1e-6

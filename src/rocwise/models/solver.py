@@ -10,6 +10,7 @@ from rocwise.core.types import FloatArray
 from rocwise.models.errors import ConvergenceError
 
 MOST_HALVINGS = 60
+MOST_HALVINGS_OF_SHORT_STEP = 10
 # Changes in a log-likelihood below this share of it are rounding.
 ROUNDING = 1e-13
 NOISY = 1e-10
@@ -100,6 +101,7 @@ def climb(
     A likelihood that only levels off at infinity also "converges": callers must rule that out.
     """
     secants: list[tuple[FloatArray, FloatArray]] = []
+    most_halvings = MOST_HALVINGS if np.isinf(longest_step) else MOST_HALVINGS_OF_SHORT_STEP
     with np.errstate(all="ignore"):  # trial points may overflow; they are then refused
         point, here, last_gain = start, objective(start), np.inf
         for _ in range(most_steps if here.is_finite else 0):
@@ -115,7 +117,7 @@ def climb(
             # So near the top, rounding in the objective can hide the gain: trust the gradient.
             slack = NOISY if gain < NOISY else ROUNDING
             floor = here.loglik - slack * max(1.0, abs(here.loglik))
-            if (found := _halve(objective, point, step, floor)) is None:
+            if (found := _halve(objective, point, step, floor, most_halvings)) is None:
                 break
             step, there = found
             if approximate:
@@ -144,9 +146,9 @@ def inverse(information: FloatArray) -> FloatArray:
 
 
 def _halve(
-    objective: Objective, point: FloatArray, step: FloatArray, floor: float
+    objective: Objective, point: FloatArray, step: FloatArray, floor: float, most: int
 ) -> tuple[FloatArray, Evaluation] | None:
-    for halvings in range(MOST_HALVINGS):
+    for halvings in range(most):
         there = objective(point + step)
         if there.loglik >= floor and there.is_finite:
             return step, there
