@@ -135,7 +135,7 @@ def _bootstrap_test(
 
     name = measures[0].name if measures[0].name == measures[1].name else measure.name
     method = f"{'paired' if paired else 'unpaired'} bootstrap of the {name}{clustered(*spreads)}"
-    difference = measure.of(a.path) - measure.of(b.path)
+    difference = a.auc - b.auc if measure is AUC else measure.of(a.path) - measure.of(b.path)
     result = hypothesis.test(difference, math.sqrt(variance), method, df)
     if variance == 0:
         warn(

@@ -109,11 +109,11 @@ def one_vs_rest(
     Curve(AUC 0.75, 2 positive, 2 negative)
     """
     data = _Classes.of(y, probabilities, missing, frequency_weights, sampling_weights, cluster)
-    origin = {"kept": data.rows.kept, "n_dropped": data.rows.n_dropped}
-    return {
-        label: Curve(replace(cases, **origin), label, "rest", name=str(label))  # type: ignore[arg-type]
-        for label, (_, cases) in zip(data.labels, data.problems("one_vs_rest"), strict=True)
-    }
+    curves = {}
+    for label, (_, cases) in zip(data.labels, data.problems("one_vs_rest"), strict=True):
+        traced = replace(cases, kept=data.rows.kept, n_dropped=data.rows.n_dropped)
+        curves[label] = Curve(traced, label, "rest", name=str(label))
+    return curves
 
 
 def hand_till_contributions(

@@ -194,7 +194,7 @@ def _detectable(
     def shortfall(auc: float) -> float:
         return 1 / n_positive - 1 / effect_of(auc).cases_needed(z_alpha, z_power)
 
-    start = reference if isinstance(reference, float) else 0.5
+    start = float(reference) if isinstance(reference, numbers.Real) else 0.5
     end = 1e-9 if alternative == "less" else 1 - 1e-9
     if shortfall(end) > 0:
         raise InputError(f"No AUC gives that power with {n_positive:g} positive cases; add more.")

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from rocwise.core.errors import InputError, check_choice
 from rocwise.core.resampling import DEFAULT_RESAMPLES
@@ -52,7 +53,7 @@ class SmoothCurve(RocPath):
     @property
     def auc(self) -> float:
         """The area under the smoothed curve."""
-        return AUC.of(self.path)
+        return float(self._evaluate(AUC, self.path, self.parameters).item())
 
     def auc_interval(
         self,
@@ -79,7 +80,7 @@ class SmoothCurve(RocPath):
             drawn = steps.positive + steps.negative > 0
             tally = Tally(steps.positive[drawn], steps.negative[drawn], scores[drawn], direction)
             try:
-                return measure.of_batch(_fit(self._smoother, tally)[0].as_batch())
+                return self._evaluate(measure, *_fit(self._smoother, tally))
             except InputError:
                 return undefined
 
@@ -98,6 +99,11 @@ class SmoothCurve(RocPath):
     def to_frame(self) -> pd.DataFrame:
         """The curve's `points`."""
         return self.points()
+
+    def _evaluate(self, measure: Measure, path: Steps, parameters: dict[str, float]) -> FloatArray:
+        if measure is AUC and self.method == "binormal":  # this area has a closed form
+            return special.ndtr(np.array([parameters["mean"] / math.hypot(1, parameters["sd"])]))
+        return measure.of_batch(path.as_batch())
 
     def _headline(self) -> str:
         return f"{self.method}, AUC {self.auc:.4g}"

@@ -1,0 +1,67 @@
+"""Power and sample size."""
+
+import pytest
+
+import rocwise as rw
+from tests.curves.samples import small, tied_sample
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        {"auc": 0.7},
+        {"auc": 0.3, "alternative": "less"},
+        {"auc": 0.85, "reference": 0.8, "correlation": 0.4, "sd_ratio": 0.8},
+        {"auc": 0.85, "reference": 0.75, "correlation": 0, "fpr": (0, 0.2)},
+    ],
+)
+def test_each_unknown_can_be_recovered_from_the_others(study):
+    known = study | {"power": 0.85, "alpha": 0.03, "ratio": 2}
+    plan = rw.power(**known)
+    assert plan.n_negative == 2 * plan.n_positive
+    known["n_positive"] = plan.n_positive
+    for name in ("auc", "power", "alpha"):
+        assert getattr(rw.power(**known | {name: None}), name) == pytest.approx(known[name])
+
+
+def test_more_negatives_shrink_only_their_part_of_a_pilots_variance():
+    pilots = small("texture"), small("smoothness")
+    few, some, many = (rw.power(*pilots, paired=True, power=0.8, ratio=r) for r in (1, 4, 1e6))
+    assert few.n_positive > some.n_positive > many.n_positive > few.n_positive / 4
+
+
+def test_a_clustered_pilot_keeps_its_design_effect():
+    y, a, b, _ = tied_sample(0)
+
+    def size(copies, **options):
+        design = {"cluster": range(40), "frequency_weights": [copies] * 40}
+        pilots = rw.roc(y, a, **design), rw.roc(y, b, **design)
+        return rw.power(*pilots, paired=True, power=0.8, **options).n_positive
+
+    assert size(5) == pytest.approx(5 * size(1))
+    with pytest.raises(rw.InputError, match="same ratio"):
+        size(5, ratio=3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"auc": 0.7}, "all but one"),
+        ({"auc": 0.7, "power": 0.8, "n_positive": 30}, "all but one"),
+        ({"auc": 70, "power": 0.8}, "write 0.7"),
+        ({"auc": 0.7, "power": 80}, "write 0.8"),
+        ({"auc": 0.7, "power": 0.01}, "no more than chance"),
+        ({"auc": 0.5, "power": 0.8}, "no difference"),
+        ({"auc": 0.4, "power": 0.8, "alternative": "greater"}, "not greater"),
+        ({"auc": 0.7, "n_positive": -3}, "above zero"),
+        ({"auc": 0.7, "power": 0.8, "n_negative": 50}, "only with n_positive="),
+        ({"auc": 0.8, "reference": 0.7, "power": 0.8}, "need correlation="),
+        ({"auc": 0.8, "power": 0.8, "correlation": 0.5}, "two AUCs"),
+        ({"n_positive": 1, "power": 0.99}, "No AUC gives"),
+        ({"auc": small("texture"), "reference": small("radius")}, "paired=True"),
+        ({"auc": small("texture"), "reference": 0.7}, "both as pilot curves"),
+    ],
+)
+def test_bad_input_is_explained(options, message):
+    with pytest.raises(rw.InputError, match=message):
+        rw.power(**options)
