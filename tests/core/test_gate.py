@@ -1,3 +1,4 @@
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -151,3 +152,11 @@ def test_bad_weights_and_clusters(options, message):
 def test_bad_scores(score, message):
     with pytest.raises(rw.InputError, match=message):
         as_scores(as_series(score, "score"))
+
+
+def test_a_dask_collection_is_never_quietly_gathered():
+    table = dask.dataframe.from_dict({"y": [0, 1], "x": [1, 2]}, npartitions=2)
+    with pytest.raises(rw.InputError, match=r"rocwise\.distributed"):
+        admit({"y": table["y"]})
+    with pytest.raises(rw.InputError, match=r"rocwise\.distributed"):
+        admit_table(table, ["y"])

@@ -44,12 +44,14 @@ class Reading:
     sheet: str | None = None
     skip: int | None = None
 
-    def read(self, file: Path, columns: Iterable[str | None] | None) -> "pd.DataFrame":
-        """Read the named columns of a file, or all of them."""
+    def read(
+        self, file: Path, columns: Iterable[str | None] | None, labels: Iterable[str | None] = ()
+    ) -> "pd.DataFrame":
+        """Read the named columns of a file, or all of them. In `labels`, 1.1 isn't 1.10."""
         from rocwise.tables.read import read_table
 
-        names = None if columns is None else [name for name in columns if name is not None]
-        return read_table("-" if str(file) == "-" else file, columns=names, **asdict(self))
+        names = None if columns is None else list(filter(None, columns))
+        return read_table(str(file), columns=names, labels=filter(None, labels), **asdict(self))
 
 
 @Parameter(name="*", group=Group("Weights and clusters", sort_key=7))

@@ -128,11 +128,13 @@ def report(
 
     named = columns_needed(formula, model.reduced, model.outcomes)
     columns = None if named is None else [*named, *weights.columns]
-    grouped = None if columns is None else [*columns, validation.by]
-    table = reading.read(file, columns if validation.test else grouped)
+    labels = [weights.cluster, validation.by]
+    table = reading.read(file, columns, [weights.cluster] if validation.test else labels)
     if validation.test:
         is_alike = validation.test.suffixes == file.suffixes
-        options["test"] = (reading if is_alike else Reading()).read(validation.test, grouped)
+        options["test"] = (reading if is_alike else Reading()).read(
+            validation.test, columns, labels
+        )
 
     source = None if str(file) == "-" else file.name
     result = library.report(

@@ -151,6 +151,7 @@ def roc(
     options |= {"stratified": not options.pop("unstratified"), "rng": options.pop("seed")}
     options |= {"threshold": cut.policy(), "prevalence": cut.prevalence}
     scores = [column_of(score)[1] if columns.multiclass else score for score in columns.scores]
-    table = reading.read(file, [columns.outcome, *scores, columns.group, *weights.columns])
+    labels = [columns.group, weights.cluster]
+    table = reading.read(file, [columns.outcome, *scores, *weights.columns], labels)
     source = None if str(file) == "-" else file.name
     output.deliver(roc_report(table, source=source, **options), [file])

@@ -172,17 +172,16 @@ def _analyse(
 ) -> None:
     from rocwise.core.output import write_csv
     from rocwise.reporting.sdt.study import sdt_report
-    from rocwise.tables.read import read_table
 
     if "stimulus" not in options:
         raise InputError("Name the column that tells signal from noise with --stimulus.")
     columns = [options[name] for name in _COLUMNS if name in options]
     labels = [options[name] for name in ("participant", "group", "condition") if name in options]
-    table = read_table(str(file), columns=columns, labels=labels, **asdict(reading))
+    table = reading.read(file, columns, labels)
     report = sdt_report(table, source=None if str(file) == "-" else file.name, **options)
     if csv is not None:
         write_csv(csv, cast("pd.DataFrame", report.data["participants"]))
-    output.deliver(report, [file])
+    output.deliver(report, [file], also_written=[csv])
 
 
 def _write_explorer(output: Output) -> None:

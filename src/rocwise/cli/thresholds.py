@@ -22,9 +22,9 @@ class Cut:
         A number, or a rule: youden (the default), closest, prevalence, cost, f_beta, sensitivity,
         specificity, ppv or npv.
     cost_fp
-        The cost of a false positive, for the rule cost.
+        The cost of a false positive, for the rule cost; 1 unless given.
     cost_fn
-        The cost of a false negative, for the rule cost.
+        The cost of a false negative, likewise.
     at_least
         The value required, for the rules sensitivity, specificity, ppv and npv.
     beta

@@ -12,7 +12,7 @@ from rocwise.core.doubts import NOTES, usable
 from rocwise.core.errors import InputError, listed
 from rocwise.core.numerals import EXACT_INTEGERS
 from rocwise.core.types import Table
-from rocwise.core.values import as_series
+from rocwise.core.values import as_series, refuse_dask
 
 # What people and programs put between words. A closing + or - is part of a name, as in CD4+.
 _PUNCTUATION = re.compile(r"(?:[\s._,:/?()\[\]]|-(?=\w|\s+\w))+")
@@ -25,6 +25,7 @@ def as_table(table: Table) -> pd.DataFrame:
         return table
     if isinstance(table, Mapping):
         return _with_exact_integers(_from_columns(table), table)
+    refuse_dask(table, "The table")
     import narwhals
 
     try:

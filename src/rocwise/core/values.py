@@ -37,7 +37,17 @@ def as_series(values: Column, name: str) -> pd.Series:
     return series
 
 
+def refuse_dask(values: object, name: str) -> None:
+    """Converting a Dask collection would quietly gather all its rows on this machine."""
+    if hasattr(type(values), "__dask_graph__"):
+        raise InputError(
+            f"{name} is a Dask collection; use rocwise.distributed, or call .compute() if it "
+            "fits in memory."
+        )
+
+
 def _converted(values: Column, name: str) -> pd.Series:
+    refuse_dask(values, repr(name))
     if hasattr(values, "to_pandas"):  # Polars and Arrow
         values = values.to_pandas()
     if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):

@@ -46,7 +46,7 @@ def decision_space(
     ax.axhline(0, color=INK, linewidth=0.6)
     mark_threshold(ax, curve, threshold)
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(100 * share):.3g}%")
-    ax.set_ylabel("← Negatives    Share of class    Positives →", fontsize="small")
+    ax.set_ylabel("Share of class (positives up, negatives down)")
     legend_above(ax, columns=3)
     return ax
 
@@ -63,4 +63,6 @@ def _edges(curve: Curve, places: FloatArray, cut: float | None, *, is_log: bool)
     anchor = float(scale(cut)) if cut is not None and places.min() < cut < places.max() else low
     first, last = np.ceil((low - anchor) / width) - 1, np.floor((high - anchor) / width) + 1
     edges = anchor + width * np.arange(first, last + 1)
-    return np.asarray(np.exp(edges) if is_log else edges)
+    edges = np.exp(edges) if is_log else edges
+    is_risk = places.min() >= 0 and places.max() <= 1
+    return np.unique(edges.clip(0, 1) if is_risk else edges)

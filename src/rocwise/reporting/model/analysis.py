@@ -24,12 +24,13 @@ from rocwise.models.glm import fit_glm
 from rocwise.models.multinomial import fit_multinomial
 from rocwise.models.regression import Regression
 from rocwise.reporting.model.findings import Binary, Effects, Findings, Multiclass, Reduced
-from rocwise.reporting.model.predictors import describe_predictors
+from rocwise.reporting.model.predictors import describe_predictors, numeric_sds
 from rocwise.reporting.notes import collected_warnings, if_possible
 from rocwise.reporting.parts.classification import threshold_interval, threshold_text
 from rocwise.reporting.parts.sample import Sample
 from rocwise.storage.records import Model
 from rocwise.validation.comparison import compare_validations
+from rocwise.validation.estimators import EstimatorLearner
 from rocwise.validation.ranking import rank_classifiers
 from rocwise.validation.result import Validation
 from rocwise.validation.separate import separate_cases
@@ -56,6 +57,9 @@ class Request:
 
 def analyse(cases: Cases, table: pd.DataFrame, request: Request, reduced: str | None) -> Findings:
     """Fit, validate and measure one outcome."""
+    for name in request.against if isinstance(request.against, list) else ():
+        if isinstance(name, str):
+            EstimatorLearner.of(name, 0, cases)  # refuses a wrong name before the long work
     with collected_warnings() as warnings:
         model = _fit(cases, request)
         test = None
@@ -78,6 +82,7 @@ def analyse(cases: Cases, table: pd.DataFrame, request: Request, reduced: str | 
             sample=_sample(cases, request),
             test_sample=None if test is None else _sample(test, request),
             predictors=describe_predictors(cases, model.design),
+            sds=numeric_sds(cases, model.design),
             model=model,
             effects=effects_of(model, request.interval, request.confidence_level),
             scheme=validation.scheme,

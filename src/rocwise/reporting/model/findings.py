@@ -77,7 +77,10 @@ class Multiclass:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Findings:
-    """One model and its performance. `remedies` are counted out of `n_fits` training sets."""
+    """One model and its performance.
+
+    `sds` are those of its plain numeric terms. `remedies` are counted out of `n_fits` fits.
+    """
 
     sample: Sample
     predictors: pd.DataFrame | None
@@ -87,6 +90,7 @@ class Findings:
     auc: Estimate
     apparent_auc: float
     performance: Binary | Multiclass
+    sds: Mapping[str, float] = field(default_factory=dict)
     test_sample: Sample | None = None
     remedies: Mapping[str, int] = field(default_factory=dict)
     n_fits: int = 1

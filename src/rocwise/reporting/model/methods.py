@@ -83,9 +83,7 @@ def _binary(binary: Binary, found: Findings) -> list[str]:
     sentences = []
     if binary.calibration is not None:
         curve = (
-            ""
-            if binary.calibration.curve.empty
-            else f" and a curve ({binary.calibration.curve_method})"
+            "" if binary.calibration.curve.empty else f" and a {binary.calibration.curve_method}"
         )
         sentences.append(
             f"Calibration was assessed by its intercept, its slope{curve} (Van Calster et al., "
@@ -94,7 +92,9 @@ def _binary(binary: Binary, found: Findings) -> list[str]:
     policy = binary.cut.policy
     threshold = f"The threshold, {binary.cut_text}, was set at {policy.description}"
     if not policy.is_fixed:
-        threshold += ", and its performance was measured on cases that had no part in choosing it"
+        threshold += ", and its performance was estimated as the model's was"
+        if found.scheme.n_folds > 1:
+            threshold += ", with intervals that take in both the folds' thresholds and this one"
     if binary.cut_interval is not None:
-        threshold += f"; its interval is from {THRESHOLD_RESAMPLES:,} bootstrap resamples"
+        threshold += f"; its own interval is from {THRESHOLD_RESAMPLES:,} bootstrap resamples"
     return [*sentences, f"{threshold}.", proportion_methods(found.sample, binary.prevalence)]

@@ -51,9 +51,16 @@ def outcome_cases(
     formulas += [parse_formula(with_outcome(first.text, one), table.columns) for one in outcomes]
     if len({one.outcome for one in formulas}) < len(formulas):
         raise InputError("An outcome is given twice; name each once.")
-    shared = [name for one in formulas for name in one.columns]
-    shared += table_spellings((reduced and columns_named(reduced)) or [], table.columns).values()
-    return [_cases(one, table, positive, multiclass, design, shared) for one in formulas]
+    named = table_spellings((reduced and columns_named(reduced)) or [], table.columns).values()
+    of_reduced = [name for name in named if name not in first.columns]
+    shared = [*(name for one in formulas for name in one.columns), *of_reduced]
+    all_cases = []
+    for one in formulas:
+        cases = _cases(one, table, positive, multiclass, design, shared)
+        # Splits follow the content of the cases, which mustn't include the other outcomes.
+        own = {name: cases.columns[name] for name in [*one.columns, *of_reduced]}
+        all_cases.append(replace(cases, columns=own))
+    return all_cases
 
 
 def _cases(

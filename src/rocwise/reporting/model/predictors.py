@@ -1,11 +1,13 @@
 """The predictors within each class of the outcome: a paper's first table."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from rocwise.core.types import FloatArray, NumberArray
+from rocwise.core.types import FloatArray, IntArray
+from rocwise.core.weighting import Weighting
 from rocwise.models.cases import Cases
 from rocwise.models.design import Design
 from rocwise.models.formula.kinds import column_kind
@@ -32,7 +34,7 @@ def describe_predictors(cases: Cases, design: Design) -> pd.DataFrame:
         values = cases.columns[name]
         is_number = column_kind(values) == "number" and name not in design.label_columns
         if is_number and not _is_indicator(numbers := values.to_numpy(np.float64)):
-            means, sds = _moments(numbers, cases, sizes, totals)
+            means, sds = _moments(numbers, cases.outcome, weighting)
             found = zip(cases.classes, sizes, means, sds, strict=True)
             rows += [(name, None, label, n, math.nan, mean, sd) for label, n, mean, sd in found]
             continue
@@ -54,6 +56,19 @@ def describe_predictors(cases: Cases, design: Design) -> pd.DataFrame:
                 shares = zip(cases.classes, counts[cells], weights[cells] / totals, strict=True)
                 rows += [(name, str(level), *cell, math.nan, math.nan) for cell in shares]
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"n": np.int64})
+
+
+def numeric_sds(cases: Cases, design: Design) -> dict[str, float]:
+    """The sd of each number that enters the model as itself, and in no other term."""
+    uses = Counter(name for term in design.terms for name in term.data_columns)
+    sds = {}
+    for term in design.terms:
+        if uses[term.name] == 1 and column_kind(values := cases.columns[term.name]) == "number":
+            numbers = values.to_numpy(np.float64)
+            if not _is_indicator(numbers):
+                everyone = np.zeros(cases.n_rows, dtype=np.int64)
+                sds[term.name] = float(_moments(numbers, everyone, cases.weighting)[1][0])
+    return sds
 
 
 def predictor_table(frame: pd.DataFrame, sample: Sample) -> Table:
@@ -81,15 +96,17 @@ def _is_indicator(numbers: FloatArray) -> bool:
 
 
 def _moments(
-    numbers: FloatArray, cases: Cases, sizes: NumberArray, totals: NumberArray
+    numbers: FloatArray, groups: IntArray, weighting: Weighting
 ) -> tuple[FloatArray, FloatArray]:
-    weights = cases.weighting.weights
+    """Each group's mean and sd."""
+    weights = weighting.weights
+    sizes, totals = np.bincount(groups, weighting.frequency), np.bincount(groups, weights)
 
     def average(values: FloatArray) -> FloatArray:
-        return np.bincount(cases.outcome, values if weights is None else values * weights) / totals
+        return np.bincount(groups, values if weights is None else values * weights) / totals
 
     with np.errstate(all="ignore"):
         means = average(numbers)
-        sds = np.sqrt(average((numbers - means[cases.outcome]) ** 2) * sizes / (sizes - 1))
+        sds = np.sqrt(average((numbers - means[groups]) ** 2) * sizes / (sizes - 1))
     is_shown = sizes >= FEWEST_TO_AVERAGE
     return np.where(is_shown, means, np.nan), np.where(is_shown, sds, np.nan)

@@ -1,7 +1,9 @@
 """The report's sections on the data and the fitted model."""
 
+from collections.abc import Mapping
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from rocwise import plot
@@ -14,6 +16,7 @@ from rocwise.reporting.model.predictors import predictor_table
 from rocwise.reporting.wording import ci_name, fixed, pvalue, significant, span
 
 MOST_IN_A_FOREST = 40
+_ODDS = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
 _KINDS = {
     "logit": "logistic regression",
     "probit": "probit regression",
@@ -72,6 +75,8 @@ def coefficient_table(found: Findings, *, is_brief: bool = False) -> Table:
         shown[level] = _spans(frame["low"], frame["high"])
     if has_odds:
         shown[f"Odds ratio ({level})"] = odds_cells(frame)
+    if has_odds and found.sds and not is_brief:
+        shown["The same for one SD"] = odds_cells(_for_one_sd(frame, found.sds))
     shown["p"] = list(map(pvalue, frame["pvalue"]))
     caption = f"Coefficients, with {found.effects.coefficients.attrs['interval']} intervals."
     if has_odds:
@@ -82,13 +87,20 @@ def coefficient_table(found: Findings, *, is_brief: bool = False) -> Table:
 def odds_cells(frame: pd.DataFrame) -> list[str]:
     """``1.33 (1.25 to 1.42)``, with more digits where the limits would look alike."""
     cells = []
-    for values in frame[["odds_ratio", "odds_ratio_low", "odds_ratio_high"]].to_numpy():
+    for values in frame[_ODDS].to_numpy():
         for digits in range(3, 10):
             ratio, low, high = (significant(value, digits) for value in values)
             if not values[2] - values[1] < 10 ** (2 - digits) * min(values[0], 1) / 2:
                 break
         cells.append("" if pd.isna(values[0]) else f"{ratio} ({low} to {high})")
     return cells
+
+
+def _for_one_sd(frame: pd.DataFrame, sds: Mapping[str, float]) -> pd.DataFrame:
+    """Odds ratios that don't depend on a predictor's units; NaN for other kinds of term."""
+    logs = frame[["estimate", "low", "high"]].mul(frame["term"].map(dict(sds)), axis=0)
+    with np.errstate(over="ignore"):
+        return logs.apply(np.exp).set_axis(_ODDS, axis="columns")
 
 
 def _spans(low: pd.Series, high: pd.Series) -> list[str]:
