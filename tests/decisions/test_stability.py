@@ -57,6 +57,24 @@ def test_infinite_replicates_give_an_infinite_limit_and_no_nan():
     assert math.isfinite(found.high)
 
 
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_a_required_rate_reaches_the_binomial_limits_of_its_quantile(direction):
+    sign = 1 if direction == "higher" else -1
+    curve = rw.roc(np.arange(120) % 2, sign * np.arange(120), direction=direction)
+
+    def limits(method, at_least):
+        found = bootstrap(curve, method, n_resamples=200, at_least=at_least)
+        return sorted([sign * found.low, sign * found.high])
+
+    # R's qbinom(c(0.025, 0.975), 60, 0.1) is 2 and 11: the 2nd and 12th positives, 3 and 23.
+    assert limits("sensitivity", 0.9)[0] == 2.5
+    assert limits("sensitivity", 0.9)[1] >= 22.5
+    # All 60 cases often fall on one side of a 1% quantile, so they can't bound it.
+    assert limits("sensitivity", 0.99)[0] == -math.inf
+    assert limits("specificity", 0.99)[1] == math.inf
+    assert limits("specificity", 1)[1] == math.inf
+
+
 def test_a_table_of_counts_resamples_as_its_rows_do():
     counts = np.arange(80) % 3
     short = bootstrap(rw.roc(Y, SCORE, frequency_weights=counts))

@@ -17,7 +17,7 @@ from rocwise.core.weighting import Weighting
 from rocwise.metrics import rates
 from rocwise.metrics.design import CellDesign, count_cells
 from rocwise.metrics.estimates import check_positive, estimate_table, without_interval
-from rocwise.metrics.intervals import Intervals
+from rocwise.metrics.intervals import PROPORTIONS, Intervals
 
 CELLS = ("tp", "fp", "fn", "tn")
 
@@ -159,6 +159,11 @@ class Confusion(Result):
             found["ppv_at_prevalence"] = self.ppv_at(prevalence, confidence_level=level)
             found["npv_at_prevalence"] = self.npv_at(prevalence, confidence_level=level)
         return estimate_table(found)
+
+    def effective_size(self, metric: str, *, confidence_level: float = 0.95) -> float:
+        """The cases behind a proportion, or as many independent ones as would be as precise."""
+        check_choice("metric", metric, PROPORTIONS)
+        return self._intervals(confidence_level).proportion(metric).size
 
     def _headline(self) -> str:
         shown = [f"{count:.6g}" if isinstance(count, float) else count for count in self.cells]

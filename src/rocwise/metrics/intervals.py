@@ -91,7 +91,7 @@ class Intervals:
 
     def imprecision(self) -> FloatArray:
         """Sensitivity, specificity and prevalence: values, sizes, then three rows of reach."""
-        parts = [self._proportion(name) for name in ("sensitivity", "specificity", "prevalence")]
+        parts = [self.proportion(name) for name in ("sensitivity", "specificity", "prevalence")]
         reach = critical_value(self.confidence_level) * self._correlation_root(parts)
         return np.vstack([[part.value for part in parts], [part.size for part in parts], reach])
 
@@ -104,12 +104,13 @@ class Intervals:
         return method_name(name, self.design is not None)
 
     def _wilson(self, name: str) -> Estimate:
-        part, z = self._proportion(name), critical_value(self.confidence_level)
+        part, z = self.proportion(name), critical_value(self.confidence_level)
         low, high = wilson_limit(part.value, part.size, [-z, z]).tolist()
         se = math.sqrt(self._variance(part.gradient))
         return Estimate(part.value, se, low, high, self.confidence_level, self.method("Wilson"))
 
-    def _proportion(self, name: str) -> _Proportion:
+    def proportion(self, name: str) -> _Proportion:
+        """One of `PROPORTIONS`, with its effective sample size."""
         counted, among = np.array(PROPORTIONS[name], dtype=np.float64)
         total = float(among @ self.cells)
         if total == 0:  # an absent class could have any rate at all
