@@ -6,12 +6,12 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 from scipy.spatial import ConvexHull
 from sklearn import metrics
 
 import rocwise as rw
-from rocwise.curves import sorting
+from rocwise.curves import ordering, sorting
 from tests.curves.samples import DESIGNS, pair_auc, repeated, tied_sample
 
 
@@ -80,7 +80,8 @@ def test_at_needs_a_number(threshold):
 @pytest.mark.parametrize("direction", ["higher", "lower"])
 @pytest.mark.parametrize("seed", range(12))
 def test_the_quick_sort_agrees_with_the_tally(seed, direction, monkeypatch):
-    monkeypatch.setattr(sorting, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(sorting, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(ordering, "BLOCK_ROWS", 7)
     generator = np.random.default_rng(seed)
     y, normal = generator.random(300) < 0.3, generator.standard_normal(300)
     score = [
@@ -95,9 +96,35 @@ def test_the_quick_sort_agrees_with_the_tally(seed, direction, monkeypatch):
     quick = rw.roc(y, score, direction=direction)
     tallied = rw.roc(y, score, direction=direction, frequency_weights=np.ones(300))
     assert quick.auc == tallied.auc
+    assert quick.placements().tolist() == tallied.placements().tolist()
+    seeded = [curve.auc_interval("bootstrap", n_resamples=50, rng=1) for curve in (quick, tallied)]
+    assert seeded[0] == seeded[1]
     assert quick.auc == pytest.approx(abs((direction == "lower") - pair_auc(y, score)))
     assert quick.auc_interval().se == pytest.approx(tallied.auc_interval().se, rel=1e-12)
     assert quick.partial_auc(fpr=(0.1, 0.4)) == pytest.approx(tallied.partial_auc(fpr=(0.1, 0.4)))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.uint64, np.float16, np.float64])
+def test_the_quick_order_sorts_close_and_extreme_scores(dtype):
+    generator = np.random.default_rng(0)
+    spread = np.abs(30 * generator.standard_normal(40_000)).clip(0, 127).astype(dtype)
+    scores = generator.permutation(np.concatenate([awkward_scores(dtype).repeat(3), spread]))
+    order = ordering.order_of(scores)
+    assert np.array_equal(np.sort(order), np.arange(len(scores)))
+    assert scores[order].tolist() == sorted(scores.tolist())
+
+
+def test_large_paired_curves_match_midranks():
+    generator = np.random.default_rng(1)
+    y = generator.random(100_000) < 0.4
+    a = generator.standard_normal(len(y)) + y
+    b = np.round(a + generator.standard_normal(len(y)), 3)
+    variance = 0
+    for ours in (y, ~y):
+        beaten = [stats.rankdata(s)[ours] - stats.rankdata(s[ours]) for s in (a, b)]
+        variance += np.var((beaten[0] - beaten[1]) / np.sum(~ours), ddof=1) / ours.sum()
+    test = rw.compare(rw.roc(y, a), rw.roc(y, -b, direction="lower"), paired=True)
+    assert test.difference.se**2 == pytest.approx(variance, rel=1e-10)
 
 
 def test_a_curve_ignores_later_changes_to_its_arrays():

@@ -35,7 +35,7 @@ class Cells:
     @classmethod
     def of(cls, paired: Sequence[Cases], *, reads_scores: bool) -> "Cells":
         first = paired[0]
-        steps = [cases.ranked[1] if reads_scores else cases.run_of_row for cases in paired]
+        steps = [cases.ranked[1] if reads_scores else _whole_run_of_row(cases) for cases in paired]
         design = [first.weighting.sampling, first.weighting.cluster]
         keys: list[NumberArray] = [*(key for key in design if key is not None), *steps]
         order = np.lexsort([*keys, first.is_positive])
@@ -108,6 +108,13 @@ def is_bca(method: str) -> bool:
     """Whether a bootstrap interval is to be BCa rather than percentile."""
     check_choice("method", method, get_args(BootstrapMethod))
     return method == "bca"
+
+
+def _whole_run_of_row(cases: Cases) -> IntArray:
+    """Runs that were split between blocks are joined, so that a seed's draws don't depend on it."""
+    starts = cases.runs.run_starts()
+    whole = np.arange(len(starts)).repeat(np.diff(starts, append=len(cases.runs)))
+    return whole[cases.run_of_row]
 
 
 def _has_both_classes(batch: Steps) -> BoolArray:

@@ -12,6 +12,7 @@ from rocwise.core.errors import check_choice
 from rocwise.core.types import BoolArray, IntArray, NumberArray
 from rocwise.core.weighting import Weighting
 from rocwise.curves.area import Area, area_of, with_balance_below
+from rocwise.curves.ordering import order_of
 from rocwise.curves.sorting import sorted_runs
 from rocwise.curves.tally import Balance, Direction, Steps, Tally, tally_rows
 
@@ -50,26 +51,33 @@ class Cases:
         return tally_rows(self.is_positive, self.scores, self.weighting.weights, self.direction)
 
     @cached_property
-    def run_of_row(self) -> IntArray:
-        """Which run of one class each row lies in."""
-        tally, codes = self.ranked
-        starts = tally.run_starts()
-        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(tally)))[codes]
-
-    @cached_property
     def blocks(self) -> list[Steps]:
         """The curve's runs of one class, in consecutive blocks."""
-        is_plain = self.weighting.frequency is None and self.weighting.sampling is None
-        quick = sorted_runs(self.is_positive, self.scores, self.direction) if is_plain else None
+        quick = None
+        if self._is_unweighted:
+            quick = sorted_runs(self.is_positive, self.scores, self.direction)
         return quick or [self.ranked[0].runs()]
 
     @cached_property
     def runs(self) -> Steps:
-        """The curve's runs of one class."""
+        """The curve's runs of one class. One that spans two blocks counts as two."""
         return Steps(
             np.concatenate([block.positive for block in self.blocks]),
             np.concatenate([block.negative for block in self.blocks]),
         )
+
+    @cached_property
+    def run_of_row(self) -> NumberArray:
+        """Which of the `runs` each row lies in."""
+        # Narrow codes halve the time it takes to scatter them to their rows.
+        runs = np.arange(len(self.runs), dtype=np.int32 if len(self.runs) < 2**30 else np.int64)
+        if not self._is_unweighted:
+            tally, codes = self.ranked
+            return runs.repeat(np.diff(tally.run_starts(), append=len(tally)))[codes]
+        order = order_of(self.scores)[:: 1 if self.direction == "higher" else -1]
+        run_of_row = np.empty(len(order), dtype=runs.dtype)
+        run_of_row[order] = runs.repeat(self.runs.positive + self.runs.negative)
+        return run_of_row
 
     @cached_property
     def balance(self) -> Balance:
@@ -89,3 +97,7 @@ class Cases:
             n_positive = int(np.count_nonzero(self.is_positive))
             return n_positive, len(self.is_positive) - n_positive
         return int(frequency[self.is_positive].sum()), int(frequency[~self.is_positive].sum())
+
+    @property
+    def _is_unweighted(self) -> bool:
+        return self.weighting.frequency is None and self.weighting.sampling is None

@@ -30,23 +30,32 @@ def placements(block: Steps, below: Balance, total: Balance) -> tuple[FloatArray
     return of_positive, of_negative
 
 
-def row_placements(cases: Cases) -> FloatArray:
-    """Each row's placement."""
-    tally, codes = cases.ranked
-    of_positive, of_negative = placements(tally, Balance(), tally.balance)
-    return np.column_stack([of_negative, of_positive]).ravel()[2 * codes + cases.is_positive]
-
-
 def contributions(
-    placement: FloatArray, is_positive: BoolArray, auc: float, total: Balance
+    placement: FloatArray, is_positive: BoolArray | bool, auc: float, total: Balance
 ) -> FloatArray:
     """What a unit of each row's weight adds to the error of the AUC."""
     return (placement - auc) / np.where(is_positive, total.positive, total.negative)
 
 
+def row_placements(cases: Cases) -> FloatArray:
+    """Each row's placement."""
+    return _by_row(cases, *placements(cases.runs, Balance(), cases.balance))
+
+
 def row_contributions(cases: Cases) -> FloatArray:
     """`contributions` of a curve's own rows."""
-    return contributions(row_placements(cases), cases.is_positive, cases.auc, cases.balance)
+    of_positive, of_negative = placements(cases.runs, Balance(), cases.balance)
+    return _by_row(
+        cases,
+        contributions(of_positive, True, cases.auc, cases.balance),
+        contributions(of_negative, False, cases.auc, cases.balance),
+    )
+
+
+def _by_row(cases: Cases, of_positive: FloatArray, of_negative: FloatArray) -> FloatArray:
+    cell = 2 * cases.run_of_row
+    cell += cases.is_positive
+    return np.column_stack([of_negative, of_positive]).take(cell)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +144,8 @@ class Spread:
 def spread_of_block(block: Steps, below: Balance, total: Balance, auc: float) -> Spread:
     """The spread of a block of a tally of counts: no sampling weights and no clusters."""
     of_positive, of_negative = placements(block, below, total)
-    positive = Scatter.of(((of_positive - auc) / total.positive)[:, None], block.positive)
-    negative = Scatter.of(((of_negative - auc) / total.negative)[:, None], block.negative)
+    positive = Scatter.of(contributions(of_positive, True, auc, total)[:, None], block.positive)
+    negative = Scatter.of(contributions(of_negative, False, auc, total)[:, None], block.negative)
     shares = Balance(positive.n_units / total.positive**2, negative.n_units / total.negative**2)
     return Spread(positive, negative, shares)
 
@@ -150,8 +159,11 @@ def spread_of_rows(
         rows = np.flatnonzero(in_class)
         part = replace(weighting, cluster=None).take(rows)
         scatters.append(scatter_of([(slice(None), values.take(rows, axis=0))], part))
-        shares = scatter_of([(slice(None), np.full((len(rows), 1), 1 / weight))], part)
-        squared_shares.append(shares.products.item())
+        if part.sampling is None:
+            squared_shares.append(scatters[-1].n_units / weight**2)
+        else:
+            shares = Scatter.of(part.sampling[:, None] / weight, part.frequency)
+            squared_shares.append(shares.products.item())
     clusters = None
     if weighting.cluster is not None and len(values):
         columns = [values, is_positive / total.positive, ~is_positive / total.negative]
@@ -172,8 +184,8 @@ def spread_of(cases: Cases) -> Spread:
 
 def joint_spread(paired: Sequence[Cases], contrasts: FloatArray | None = None) -> Spread:
     """The spread of the AUCs of curves on the same rows, or of each row of `contrasts` of them."""
-    values = np.column_stack([row_contributions(cases) for cases in paired])
+    values = np.stack([row_contributions(cases) for cases in paired])
     if contrasts is not None:
         # Differencing before squaring keeps the digits of two very similar curves.
-        values = values @ contrasts.T
-    return spread_of_rows(values, paired[0].is_positive, paired[0].weighting, paired[0].balance)
+        values = contrasts @ values
+    return spread_of_rows(values.T, paired[0].is_positive, paired[0].weighting, paired[0].balance)

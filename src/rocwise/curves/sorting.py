@@ -8,11 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from rocwise.core.types import BoolArray, IntArray, NumberArray
+from rocwise.curves.ordering import BLOCK_ROWS, MAGNITUDE_BITS
 from rocwise.curves.tally import Direction, Steps
 
-_BLOCK_ROWS = 2**15  # small enough for a block's arrays to stay in the cache
 _LARGEST_RANK = 2**62 - 1
-_MAGNITUDE_BITS = 2**63 - 1
 
 
 def sorted_runs(
@@ -23,8 +22,8 @@ def sorted_runs(
         return None
     low, high = scores.min(), scores.max()
     keys = np.empty(len(scores), dtype=np.int64)
-    for start in range(0, len(keys), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
+    for start in range(0, len(keys), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
         if scores.dtype.kind == "f":
             ranks = _float_ranks(scores[rows], max(-float(low), float(high)))
         else:
@@ -41,7 +40,7 @@ def _float_ranks(scores: NumberArray, largest: float) -> IntArray | None:
     """Magnitudes order as their bits do. Closing the unused gap above zero frees one bit."""
     bits = scores.astype(np.float64, copy=False).view(np.int64)
     gap = max(int(np.float64(abs(largest)).view(np.int64)) - _LARGEST_RANK, 0)
-    ranks = bits & _MAGNITUDE_BITS
+    ranks = bits & MAGNITUDE_BITS
     if gap and ranks.min() <= gap:
         if np.any((ranks > 0) & (ranks <= gap)):
             return None
@@ -64,7 +63,7 @@ def _blocks(keys: IntArray) -> Iterator[IntArray]:
     """Consecutive blocks, none of which splits a tie."""
     start = 0
     while start < len(keys):
-        last = keys[min(start + _BLOCK_ROWS, len(keys)) - 1]
+        last = keys[min(start + BLOCK_ROWS, len(keys)) - 1]
         stop = int(keys.searchsorted(last | 1, side="right"))
         yield keys[start:stop]
         start = stop

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from rocwise.core.types import BoolArray, IntArray, NumberArray
+from rocwise.curves.ordering import order_of
 
 Direction: TypeAlias = Literal["higher", "lower"]
 Counts: TypeAlias = tuple[NumberArray, NumberArray, NumberArray, NumberArray]
@@ -94,7 +95,12 @@ def tally_rows(
 
 def rank(scores: NumberArray, direction: Direction) -> tuple[NumberArray, IntArray]:
     """The distinct scores, least positive-looking first, and each row's position among them."""
-    distinct, codes = np.unique(scores, return_inverse=True)
+    order = order_of(scores)
+    ordered = scores[order]
+    is_new = np.ones(len(scores), dtype=bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    distinct, codes = ordered[is_new], np.empty(len(scores), dtype=np.int64)
+    codes[order] = np.cumsum(is_new) - 1
     if distinct.dtype.kind == "f":
         distinct += 0  # -0.0 ties with 0.0, and mustn't be the one shown
     if direction == "lower":
