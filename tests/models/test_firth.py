@@ -100,3 +100,12 @@ def test_an_interval_follows_the_highest_ridge():
     )
     drop = 2 * (penalised(table["estimate"].to_numpy()) + held)
     assert drop == pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-6)
+
+
+def test_estimates_below_a_higher_peak_are_flagged_at_the_callers_line():
+    a = np.array([1.4, 0.1, 0.3, 0.9, 0.4, 1.5, -1.2, 0.9, 0.1, 1.3])
+    b = np.array([1.3, 0.9, -0.5, -0.5, 0.2, -0.5, -1.9, -1.4, 0.3, -1.1])
+    model = rw.glm("y ~ a + b", {"y": a + b > 0, "a": a, "b": b}, firth=True)
+    with pytest.warns(rw.RocwiseWarning, match="several peaks") as caught:
+        model.coefficients()
+    assert caught[0].filename == __file__

@@ -102,6 +102,12 @@ def test_comparison_of_a_smooth_with_a_line():
     assert test.pvalue < 1e-6
 
 
+def test_comparison_by_a_whole_smooth_is_its_term_test():
+    full = rw.glm("y ~ a + s(b)", TABLE)
+    test = rw.compare_models(full, rw.glm("y ~ a", TABLE))
+    assert test.pvalue == full.term_tests().loc["s(b)", "pvalue"]
+
+
 @pytest.mark.parametrize(
     ("formula", "table", "options", "message"),
     [

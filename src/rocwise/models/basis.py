@@ -221,6 +221,6 @@ def _collinearity(names: list[str], position: int, is_used: BoolArray) -> Collin
     else:
         fault = "has the same value in every row, so its effect can't be estimated"
     way_out = "leave one of them out" if others else "leave it out"
-    if ":" in name and not others:
+    if "]:" in name or (":" in name and name.endswith("]")):
         way_out = "leave the interaction out, or merge levels so that every combination occurs"
     return CollinearityError(f"Collinearity: {name!r} {fault}; {way_out}.", [*others, name])

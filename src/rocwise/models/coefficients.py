@@ -5,12 +5,12 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
-from rocwise.core.errors import InputError, check_choice
+from rocwise.core.errors import InputError, check_choice, warn
 from rocwise.core.types import FloatArray
 from rocwise.core.wald import critical_value, tail_probability
 from rocwise.models.basis import unit_rows
 from rocwise.models.hypotheses import restricted_maximum
-from rocwise.models.profiles import profile_reaches
+from rocwise.models.profiles import profile_ends
 from rocwise.models.state import Fit
 
 Interval: TypeAlias = Literal["auto", "wald", "profile"]
@@ -68,20 +68,26 @@ def _profile(model: Fit, table: pd.DataFrame, confidence_level: float) -> None:
         )
     problem = model.problem('profile intervals (interval="wald" needs no data)')
     contrasts = unit_rows(model.to_coefficients)
-    reaches = profile_reaches(model, problem, contrasts, critical_value(confidence_level))
-    table["low"] = table["estimate"] - reaches[:, 0] * table["se"]
-    table["high"] = table["estimate"] + reaches[:, 1] * table["se"]
+    ends = profile_ends(model, problem, contrasts, critical_value(confidence_level))
+    table["low"] = table["estimate"] - table["se"] * [low.reach for low, _ in ends]
+    table["high"] = table["estimate"] + table["se"] * [high.reach for _, high in ends]
     table.attrs["interval"] = "penalised profile" if model.firth else "profile"
     if not model.firth:
         return
     # Wald's test is at its worst under separation, so Firth's fits get the signed likelihood root.
-    origins = np.zeros_like(contrasts)
-    origins[0, 0] = (
-        -model.intercept_shift / model.basis.transform[0, 0] if model.intercept_shift else 0
-    )
-    drops = [
-        max(model.maximum - restricted_maximum(model, problem, row[None], origin), 0)
-        for row, origin in zip(contrasts, origins, strict=True)
-    ]
-    table["statistic"] = np.sign(table["estimate"]) * np.sqrt(2 * np.array(drops))
+    origins, drops = np.zeros_like(contrasts), []
+    if model.intercept_shift:
+        origins[0, 0] = -model.intercept_shift / model.basis.transform[0, 0]
+    for row, origin, pair in zip(contrasts, origins, ends, strict=True):
+        # The ridge that gave the end on the side of zero may also be the highest at zero.
+        estimate, end = model.parameters, pair[bool(row @ (model.parameters - origin) < 0)]
+        way = end.parameters - estimate
+        hint = estimate + way * (row @ (origin - estimate)) / (row @ way)
+        drops.append(model.maximum - restricted_maximum(model, problem, row[None], origin, [hint]))
+    if min(drops) < -1e-6 * max(1.0, abs(model.maximum)):
+        warn(
+            "The penalised likelihood has several peaks, and the estimates are not at the highest; "
+            "the data can't settle so many coefficients, so prefer a simpler model."
+        )
+    table["statistic"] = np.sign(table["estimate"]) * np.sqrt(2 * np.maximum(drops, 0)) + 0.0
     table["pvalue"] = [tail_probability(statistic) for statistic in table["statistic"]]

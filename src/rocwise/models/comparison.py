@@ -10,6 +10,7 @@ from rocwise.models.basis import Triangle, for_each_equation
 from rocwise.models.hypotheses import (
     ratio_test,
     restricted_maximum,
+    smooth_test,
     wald_comparison,
     wald_statistic,
 )
@@ -122,6 +123,13 @@ def _with_smooths(
     if full.smooths.keys() == reduced.smooths.keys():
         # Only unpenalised terms differ, and refitting the smooths would just add noise.
         return wald_comparison(full, wald_statistic(full, contrasts, origin), len(contrasts))
+    kept = {term.name for term in reduced.design.terms}
+    added = [term for term in full.design.terms if term.name not in kept]
+    if len(added) == 1 and added[0].name in full.smooths and not origin.any():
+        columns = added[0].columns
+        if columns.stop - columns.start == len(contrasts):
+            # One whole smooth: its own test holds its level better than the likelihood ratio.
+            return smooth_test(full, added[0])
     if full.is_robust:
         raise InputError(
             "With sampling weights or clusters, models can't be compared by their s() terms; "

@@ -24,7 +24,7 @@ from rocwise.models.likelihoods import Likelihood
 from rocwise.models.problem import Problem
 from rocwise.models.separation import Search, explain, separation_error
 from rocwise.models.smoothing import Smoothness, degrees_of_freedom, shrunk
-from rocwise.models.solver import Solution, maximise
+from rocwise.models.solver import TOLERANCE, Solution, maximise
 from rocwise.models.source import Source
 from rocwise.models.threads import serial_blas
 
@@ -47,7 +47,8 @@ def fit_state(
     shrinkage = None
     if firth:
         origin, everywhere = np.zeros_like(start), np.eye(len(start))
-        solution = problem.maximise_on(origin, everywhere, sampled_guess(problem, start))
+        guess = sampled_guess(problem, start)
+        solution = problem.maximise_on(origin, everywhere, guess, tolerance=TOLERANCE)
     elif link == "identity":
         solution = maximise(problem.evaluate, start)
     elif layout.penalised:

@@ -1,5 +1,6 @@
 """Tests that some contrasts of the parameters are zero, and the test of each term."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,11 +25,16 @@ def ratio_test(model: Fit, drop: float, df: float) -> Comparison:
 
 
 def restricted_maximum(
-    model: Fit, problem: Problem, contrasts: FloatArray, origin: FloatArray | None = None
+    model: Fit,
+    problem: Problem,
+    contrasts: FloatArray,
+    origin: FloatArray | None = None,
+    hints: Sequence[FloatArray] = (),
 ) -> float:
     """The maximum with some independent contrasts held at their values at `origin`, or at zero.
 
     A Firth fit keeps the whole model's penalty, since penalties of different sizes don't compare.
+    It also starts from any `hints`.
     """
     if len(contrasts) == 0:
         return model.maximum
@@ -39,12 +45,13 @@ def restricted_maximum(
     nearest = model.parameters - pull @ np.linalg.lstsq(contrasts @ pull, gaps)[0]
     # The quadratic approximation is the better start for a weak term, and useless for a strong one.
     starts = [
-        (at - origin) @ free for at in (first_guess(problem, model.basis, model.design), nearest)
+        (at - origin) @ free
+        for at in (first_guess(problem, model.basis, model.design), nearest, *hints)
     ]
     if model.firth:
         return problem.highest_on(origin, free, starts).loglik
     with np.errstate(all="ignore"):
-        plain, near = (problem.objective(origin + free @ start) for start in starts)
+        plain, near = (problem.objective(origin + free @ start) for start in starts[:2])
     is_better = near.is_finite and near.loglik > plain.loglik
     return problem.maximise_on(origin, free, starts[is_better]).loglik
 
@@ -93,7 +100,7 @@ def term_tests(model: Fit) -> pd.DataFrame:
         above = [other for other in terms if set(other.variables) > set(term.variables)]
         df = len(model.positions([term]))
         if term.name in model.smooths:
-            tests.append(_smooth_test(model, term))
+            tests.append(smooth_test(model, term))
         elif is_wald:
             tests.append(wald_comparison(model, loss([term, *above]) - loss(above), df))
         else:
@@ -105,7 +112,7 @@ def term_tests(model: Fit) -> pd.DataFrame:
     )
 
 
-def _smooth_test(model: Fit, term: Term) -> Comparison:
+def smooth_test(model: Fit, term: Term) -> Comparison:
     """Wald's test of the fitted curve in the directions it is free to move (after Wood, 2013)."""
     source = model.training_data("tests of s() terms").source(model.design)
     gram = source.total(

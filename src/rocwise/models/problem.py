@@ -1,6 +1,6 @@
 """A likelihood on a source of rows: the objectives that fits, profiles and tests maximise."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,9 @@ from rocwise.models.source import Source
 
 # The penalised likelihood needn't be concave, and a long step can land on a lesser peak.
 FIRTH_LONGEST_STEP = 5.0
+# Tests and profiles need the height of a peak, which settles long before its position does.
+HEIGHT_TOLERANCE = 1e-14
+ROUGHLY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +51,19 @@ class Problem:
         return plain + self.volume(parameters, plain.information)
 
     def maximise_on(
-        self, origin: FloatArray, directions: FloatArray, start: FloatArray
+        self,
+        origin: FloatArray,
+        directions: FloatArray,
+        start: FloatArray,
+        *,
+        tolerance: float = HEIGHT_TOLERANCE,
     ) -> Solution:
         """The maximum over ``origin + directions @ u``, starting from u = `start`."""
         return maximise(
             restricted(self.objective, origin, directions),
             start,
             approximate=self.firth,
+            tolerance=tolerance,
             longest_step=FIRTH_LONGEST_STEP if self.firth else np.inf,
         )
 
@@ -62,13 +71,13 @@ class Problem:
         self, origin: FloatArray, directions: FloatArray, starts: list[FloatArray]
     ) -> Solution:
         """The best of the maxima from several starts: Firth's likelihood can have several peaks."""
-        peaks = []
-        for start in starts[:-1]:
-            with suppress(ConvergenceError):
-                peaks.append(self.maximise_on(origin, directions, start))
-        with suppress(ConvergenceError) if peaks else nullcontext():
-            peaks.append(self.maximise_on(origin, directions, starts[-1]))
-        return max(peaks, key=lambda peak: peak.loglik)
+        if len(starts) > 1:
+            peaks = []
+            for start in starts:
+                with suppress(ConvergenceError):
+                    peaks.append(self.maximise_on(origin, directions, start, tolerance=ROUGHLY))
+            starts = [max(peaks, key=lambda peak: peak.loglik).parameters] if peaks else starts
+        return self.maximise_on(origin, directions, starts[0])
 
 
 def complement(rows: FloatArray) -> FloatArray:

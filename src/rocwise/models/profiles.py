@@ -1,5 +1,7 @@
 """Profile-likelihood intervals, found by solving for their ends (Venzon and Moolgavkar, 1988)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from rocwise.core.progress import track
@@ -14,18 +16,25 @@ MOST_FAILURES = 8
 FARTHEST = 1e9  # standard errors
 
 
-def profile_reaches(
-    model: Fit, problem: Problem, contrasts: FloatArray, critical: float
-) -> FloatArray:
-    """How many standard errors each contrast can fall and rise, as (contrasts, 2).
+@dataclass(frozen=True, eq=False)
+class End:
+    """An end of an interval: how many standard errors out it lies, and the best fit there."""
 
-    At each end, twice the drop in the (penalised) log-likelihood is `critical` squared.
+    reach: float
+    parameters: FloatArray
+
+
+def profile_ends(
+    model: Fit, problem: Problem, contrasts: FloatArray, critical: float
+) -> list[list[End]]:
+    """The lower and the upper end for each contrast.
+
+    At each, twice the drop in the (penalised) log-likelihood is `critical` squared.
     """
-    reaches = [
-        [_Profile(model, problem, sign * contrast).reach(critical) for sign in (-1, 1)]
+    return [
+        [_Profile(model, problem, sign * contrast).end(critical) for sign in (-1, 1)]
         for contrast in track(contrasts, "Profiling", total=len(contrasts))
     ]
-    return np.array(reaches).reshape(-1, 2)
 
 
 class _Profile:
@@ -39,7 +48,7 @@ class _Profile:
         self._others = complement(contrast[None])
         self._known = {0.0: (0.0, np.zeros(len(contrast) - 1))}
 
-    def reach(self, critical: float) -> float:
+    def end(self, critical: float) -> End:
         from scipy.optimize import brentq
 
         inside, stride = 0.0, critical / 2 if self._model.firth else critical
@@ -52,7 +61,7 @@ class _Profile:
                     ends = inside, inside + stride
                     inside = float(brentq(lambda at: self._root(at) - critical, *ends, xtol=1e-9))
                     if not self._finds_higher_ridge(inside, critical):
-                        return inside
+                        return End(inside, self._best_at(inside))
                 stride = inside / 2
             except ConvergenceError:  # the stride left the region where the likelihood is finite
                 stride, failures = stride / 4, failures + 1
@@ -65,6 +74,11 @@ class _Profile:
             start = self._known[nearest][1] * (distance / nearest if nearest else 0.0)
             self._record(distance, [start])
         return self._known[distance][0]
+
+    def _best_at(self, distance: float) -> FloatArray:
+        self._root(distance)
+        aside = self._others @ self._known[distance][1]
+        return self._model.parameters + distance * self._ridge + aside
 
     def _record(self, distance: float, starts: list[FloatArray]) -> None:
         origin = self._model.parameters + distance * self._ridge
@@ -79,11 +93,9 @@ class _Profile:
         """
         if not self._model.firth or abs(end / critical - 1) < NEARLY_QUADRATIC:
             return False
-        self._root(end)
-        estimate, followed = self._model.parameters, self._known[end][1]
+        estimate, followed = self._model.parameters, self._best_at(end)
+        starts = [followed, 2 * followed, *(times * estimate for times in (0, 1, 4, 16))]
         origin = estimate + end * self._ridge
-        point = origin + self._others @ followed
-        others = [0 * estimate, estimate, 4 * estimate, 16 * estimate, 2 * point]
         self._known = {}
-        self._record(end, [followed, *((other - origin) @ self._others for other in others)])
+        self._record(end, [(start - origin) @ self._others for start in starts])
         return self._root(end) < critical - 1e-6

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,9 @@ class Regression(Fit):
         Intercept    -5.126  0.526 -6.192 -4.126
         texture       0.235  0.026  0.185  0.288
         """
-        table = coefficient_table(self, interval, confidence_level)
+        if (key := (interval, confidence_level)) not in self._tables:
+            self._tables[key] = coefficient_table(self, interval, confidence_level)
+        table = self._tables[key].copy()
         table.index = self._index(self.design.column_names, self.likelihood.modelled)
         hidden = self.positions([term for term in self.design.terms if term.name in self.smooths])
         return table.drop(table.index[hidden]) if len(hidden) else table
@@ -181,6 +184,11 @@ class Regression(Fit):
     def to_frame(self) -> pd.DataFrame:
         """The coefficients; with Wald intervals if the model was loaded without its data."""
         return self.coefficients(interval="wald" if self.data is None else "auto")
+
+    @cached_property
+    def _tables(self) -> dict[tuple[Interval, float], pd.DataFrame]:
+        """Profiles are slow, and a table, its odds ratios and their figure all need the same."""
+        return {}
 
     @property
     @abstractmethod

@@ -9,6 +9,7 @@ import numpy as np
 from rocwise.core.types import FloatArray
 from rocwise.models.errors import ConvergenceError
 
+TOLERANCE = 1e-19
 MOST_HALVINGS = 60
 MOST_HALVINGS_OF_SHORT_STEP = 10
 # Changes in a log-likelihood below this share of it are rounding.
@@ -59,7 +60,7 @@ def maximise(
     start: FloatArray,
     *,
     approximate: bool = False,
-    tolerance: float = 1e-19,
+    tolerance: float = TOLERANCE,
     longest_step: float = np.inf,
 ) -> Solution:
     """Find the maximum or raise `ConvergenceError`. The options are those of `climb`.
@@ -85,7 +86,7 @@ def climb(
     start: FloatArray,
     *,
     approximate: bool = False,
-    tolerance: float = 1e-19,
+    tolerance: float = TOLERANCE,
     longest_step: float = np.inf,
     short_step: float = 0.0,
     most_steps: int = 300,

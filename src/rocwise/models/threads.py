@@ -5,17 +5,18 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+Arguments = ParamSpec("Arguments")
 
 # Beyond a few threads, the time between NumPy calls, which holds the GIL, is the limit.
 MOST_THREADS = 4
 
 
-class _SerialBlas(ContextDecorator):
+class _SerialBlas:
     """Holds BLAS to one thread, since the way it shares out a sum decides the last digits.
 
     The limit is process-wide, so it is set by the first to enter and lifted by the last to leave.
@@ -42,6 +43,16 @@ class _SerialBlas(ContextDecorator):
             self._entered -= 1
             if self._entered == 0:
                 self._limit.restore_original_limits()
+
+    def __call__(self, function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+        """As a decorator. With contextlib's, warnings would point at contextlib, not the user."""
+
+        @wraps(function)
+        def limited(*arguments: Arguments.args, **options: Arguments.kwargs) -> Answer:
+            with self:
+                return function(*arguments, **options)
+
+        return limited
 
 
 serial_blas = _SerialBlas()
