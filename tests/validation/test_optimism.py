@@ -59,3 +59,10 @@ def test_three_classes_and_clusters_can_be_bootstrapped():
     assert result.optimism.index.tolist() == ["auc", "accuracy"]
     assert (result.optimism["optimism"] > 0).all()
     assert result.auc.low < 0.5 < result.auc.high
+
+
+def test_separated_resamples_count_towards_the_slope():
+    table = {"x": np.arange(20.0), "y": [0] * 9 + [1, 0] + [1] * 9}
+    result = rw.validate("y ~ x", table, method="bootstrap", n_resamples=20, n_repeats=1)
+    assert sum(result.remedies.values()) > 8
+    assert result.optimism["n_resamples"]["slope"] == 20

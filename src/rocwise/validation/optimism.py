@@ -47,6 +47,8 @@ class Optimism:
     def of(cls, run: Run, policy: Policy) -> "Optimism":
         """Refit on each resample, and compare its figures there and on the original cases."""
         cases, scheme = run.sample.cases, run.scheme
+        own = run.final.predict(cases)
+        apparent = _figures(own, _cut(own, policy))
         gaps, remedies = [], Counter[str]()
         for counts in replicate_counts(
             cases.n_rows,
@@ -64,9 +66,10 @@ class Optimism:
             remedies.update(fitted.remedies)
             own = fitted.predict(resample)
             cut = _cut(own, policy)
-            gaps.append(_figures(own, cut) - _figures(fitted.predict(cases), cut))
-        own = run.final.predict(cases)
-        table = pd.DataFrame({"apparent": _figures(own, _cut(own, policy))})
+            # A separated resample has no slope of its own, but is the most overfitted of all.
+            on_own = _figures(own, cut).fillna(apparent)
+            gaps.append(on_own - _figures(fitted.predict(cases), cut))
+        table = pd.DataFrame({"apparent": apparent})
         found = pd.DataFrame(gaps, columns=table.index, dtype=float)
         table["optimism"] = found.mean()
         ranges = np.array([_RANGES.get(name, (-math.inf, math.inf)) for name in table.index])
