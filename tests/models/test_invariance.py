@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import rocwise as rw
-from rocwise.models import data, estimation, merging, threads
+from rocwise.models import data, estimation, merging, source, threads
 from tests.models.tables import simulated
 
 FITS = {
@@ -105,6 +105,7 @@ def test_identical_rows_are_merged():
 
 def test_the_number_of_threads_changes_no_bit(monkeypatch):
     table, results = simulated(13, 120_000), []
+    monkeypatch.setattr(source, "BLOCK_CELLS", 2**17)  # enough blocks for threads to share
     for count in (1, 3):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
         with threadpool_limits(count):

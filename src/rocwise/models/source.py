@@ -13,8 +13,8 @@ from rocwise.core.types import FloatArray, NumberArray
 from rocwise.core.weighting import Weighting
 from rocwise.models.threads import map_in_order, serial_blas
 
-# A block fits in a core's own cache. The size never depends on the machine.
-BLOCK_CELLS = 2**17
+# Small enough to stay in cache, large enough to hide Python. The size never depends on the machine.
+BLOCK_CELLS = 2**18
 FEWEST_BLOCK_ROWS = 2**10
 
 
