@@ -5,7 +5,7 @@ R_ENV ?= .r
 RSCRIPT := $(R_ENV)/bin/Rscript
 R_PACKAGES := r-base r-proc r-logistf r-nnet r-mgcv r-mass r-ordinal r-sandwich r-survey r-haven r-jsonlite
 
-.PHONY: demo test lint wheel-check reference simulate bench
+.PHONY: demo test lint wheel-check reference simulate images bench
 
 demo: $(INSTALLED)
 	$(BIN)/rocwise demo
@@ -33,6 +33,11 @@ reference: $(RSCRIPT)
 simulate: $(INSTALLED)
 	set -e; for script in simulations/[a-z]*.py; do \
 		$(BIN)/python -m simulations.$$(basename $$script .py); done
+
+images: $(INSTALLED)
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(BIN)/rocwise demo --json --figures "$$scratch" --figure-format png >/dev/null && \
+	cp "$$scratch/decision-space.png" "$$scratch/roc.png" docs/images
 
 bench: $(INSTALLED) $(RSCRIPT)
 	$(BIN)/pip install --quiet --group bench

@@ -197,4 +197,5 @@ def test_the_demo(rocwise):
     assert json.loads(rocwise("demo", "penguins", "--json").out)["n_dropped"] == 2
     assert rocwise("demo", "--save-data").status == 0
     assert pd.read_csv("penguins.csv").equals(rw.example("penguins"))
+    Path("anes96.csv").write_text("my own")
     assert "here already" in rocwise("demo", "--save-data").refusal

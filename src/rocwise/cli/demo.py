@@ -48,14 +48,19 @@ def demo(
 
 
 def _save_data(*, json: bool) -> None:
-    from rocwise.core.output import write_csv
+    from rocwise.core.output import write_text
     from rocwise.reporting.views.data import to_json
     from rocwise.tables.examples import EXAMPLES, example
 
     credits = {f"{name}.csv": credit for name, credit in EXAMPLES.items()}
-    if taken := [file for file in credits if Path(file).exists()]:
-        raise InputError(f"{taken[0]} is here already; move it, or use an empty folder.")
-    for name in EXAMPLES:
-        write_csv(f"{name}.csv", example(name))
+    texts = {
+        Path(f"{name}.csv"): example(name).to_csv(index=False, lineterminator="\n")
+        for name in EXAMPLES
+    }
+    for path, text in texts.items():
+        if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
+            raise InputError(f"Another {path} is here already; move it, or use an empty folder.")
+    for path, text in texts.items():
+        write_text(path, text)
     lines = (f"Wrote {file}: {credit}" for file, credit in credits.items())
     print(to_json(credits) if json else "\n".join(lines))

@@ -12,6 +12,7 @@ from rocwise.core.types import Column, Label
 from rocwise.models.cases import Cases, model_cases
 from rocwise.models.formula.outcome import is_grouped
 from rocwise.models.formula.parse import Formula, columns_named, parse_formula, table_spellings
+from rocwise.models.formula.syntax import Name, render
 
 # A rarer label is more likely a slip of the keyboard than a class.
 FEWEST_IN_A_CLASS = 5
@@ -20,7 +21,7 @@ FEWEST_IN_A_CLASS = 5
 def with_outcome(formula: str, outcome: str) -> str:
     """A formula's predictors with another outcome: a column's name, or a left side."""
     is_side = "(" in outcome and outcome.endswith(")") and outcome.split("(")[0].isidentifier()
-    left = outcome if is_side or "`" in outcome else f"`{outcome}`"
+    left = outcome if is_side or "`" in outcome else render(Name(outcome))
     return f"{left} ~{formula.partition('~')[2]}"
 
 
