@@ -51,6 +51,9 @@ def test_thresholds_reproduce_their_counts(dtype, direction):
             called = score > value if direction == "higher" else score < value
             assert ((called & y).sum(), (called & ~y).sum()) == counts
             assert curve.at(value).cells[:2] == counts
+    again = curve.coordinates(threshold=points["threshold"][1:])
+    assert again["threshold"].tolist() == points["threshold"][1:].tolist()
+    assert again["tp"].tolist() == points["tp"][1:].tolist()
     higher = pair_auc(y, score)
     assert curve.auc == pytest.approx(higher if direction == "higher" else 1 - higher, abs=1e-15)
 

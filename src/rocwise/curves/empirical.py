@@ -172,7 +172,9 @@ class Curve(RocPath):
         if name == "threshold":
             thresholds = list(given) if pd.api.types.is_list_like(given) else [given]
             cuts = [self._cut(value) for value in thresholds]
-            return _table(thresholds, [cell[cuts] for cell in counts], rates.METRICS)
+            # Levels, and integers past 2^53, must come back as they were given.
+            shown = np.array(thresholds, dtype=object if self.thresholds.dtype == object else None)
+            return _table(shown, [cell[cuts] for cell in counts], rates.METRICS)
         targets = checked_rates(name, given)
         cut, back = locate(counts, name, targets)
         found = np.where(back == 0, self.thresholds[cut], np.nan)
