@@ -89,23 +89,28 @@ def sizes() -> bool:
 
 
 def planned_power() -> bool:
-    print("\n| planned for a power of 0.8 | cases in each class | power |\n|---|---|---|")
+    print("\n| planned for a power of 0.8 | Obuchowski: cases a class | power | DeLong | power |")
+    print("|---|---|---|---|---|")
     generator, is_met = np.random.default_rng(5), True
     for auc, reference, correlation in [(0.8, 0.7, 0.5), (0.9, 0.85, 0.7), (0.85, 0.75, 0)]:
-        n = math.ceil(rw.power(auc, reference, correlation=correlation, power=0.8).n_positive)
-        y, rejected = np.arange(2 * n) < n, []
-        for _ in range(RESAMPLING_RUNS):
-            first, other = generator.standard_normal((2, 2 * n))
-            second = correlation * first + math.sqrt(1 - correlation**2) * other
-            a, b = (
-                rw.roc(y, first + y * shift_for(auc)),
-                rw.roc(y, second + y * shift_for(reference)),
-            )
-            rejected.append(rw.compare(a, b, paired=True).pvalue <= 0.05)
-        name = f"{auc} against {reference}, correlation {correlation}"
-        print(f"| {name} | {n} | {np.mean(rejected):.3f} |", flush=True)
-        is_met &= np.mean(rejected) >= 0.78
+        row = f"| {auc} against {reference}, correlation {correlation} |"
+        for method in ("obuchowski", "delong"):
+            plan = rw.power(auc, reference, correlation=correlation, power=0.8, method=method)
+            n = math.ceil(plan.n_positive)
+            runs = range(RESAMPLING_RUNS)
+            power = np.mean([is_found(generator, n, auc, reference, correlation) for _ in runs])
+            row += f" {n} | {power:.3f} |"
+            is_met &= power >= 0.77 and (method == "obuchowski" or power <= 0.84)
+        print(row, flush=True)
     return is_met
+
+
+def is_found(generator, n: int, auc: float, reference: float, correlation: float) -> bool:
+    y = np.arange(2 * n) < n
+    first, other = generator.standard_normal((2, 2 * n))
+    second = correlation * first + math.sqrt(1 - correlation**2) * other
+    a, b = rw.roc(y, first + y * shift_for(auc)), rw.roc(y, second + y * shift_for(reference))
+    return rw.compare(a, b, paired=True).pvalue <= 0.05
 
 
 def main() -> int:

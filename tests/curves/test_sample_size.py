@@ -1,5 +1,6 @@
 """Power and sample size."""
 
+import numpy as np
 import pytest
 
 import rocwise as rw
@@ -10,6 +11,7 @@ from tests.curves.samples import small, tied_sample
     "study",
     [
         {"auc": 0.7},
+        {"auc": 0.85, "reference": 0.8, "correlation": -0.3, "method": "delong"},
         {"auc": 0.3, "alternative": "less"},
         {"auc": 0.85, "reference": 0.8, "correlation": 0.4, "sd_ratio": 0.8},
         {"auc": 0.85, "reference": 0.75, "correlation": 0, "fpr": (0, 0.2)},
@@ -22,6 +24,17 @@ def test_each_unknown_can_be_recovered_from_the_others(study):
     known["n_positive"] = plan.n_positive
     for name in ("auc", "power", "alpha"):
         assert getattr(rw.power(**known | {name: None}), name) == pytest.approx(known[name])
+
+
+def test_delong_planning_agrees_with_a_large_binormal_pilot():
+    y, noise = np.arange(200_000) % 4 == 0, np.random.default_rng(0).standard_normal((2, 200_000))
+    sd = np.where(y, 2, 1)
+    a, b = rw.roc(y, sd * noise[0] + 3 * y), rw.roc(y, sd * ([0.6, 0.8] @ noise) + 2 * y)
+    study = {"power": 0.8, "ratio": 3, "method": "delong"}
+    planned = rw.power(a.auc, b.auc, correlation=0.6, sd_ratio=0.5, **study).n_positive
+    assert planned == pytest.approx(rw.power(a, b, paired=True, **study).n_positive, rel=0.03)
+    z = rw.compare(a, b, paired=True).statistic
+    assert planned == pytest.approx(50_000 * ((1.959964 + 0.841621) / z) ** 2, rel=0.03)
 
 
 def test_more_negatives_shrink_only_their_part_of_a_pilots_variance():
@@ -57,6 +70,7 @@ def test_a_clustered_pilot_keeps_its_design_effect():
         ({"auc": 0.7, "power": 0.8, "n_negative": 50}, "only with n_positive="),
         ({"auc": 0.8, "reference": 0.7, "power": 0.8}, "need correlation="),
         ({"auc": 0.8, "power": 0.8, "correlation": 0.5}, "two AUCs"),
+        ({"auc": 0.8, "power": 0.8, "method": "delong"}, "two whole AUCs"),
         ({"n_positive": 1, "power": 0.99}, "No AUC gives"),
         ({"auc": small("texture"), "reference": small("radius")}, "paired=True"),
         ({"auc": small("texture"), "reference": 0.7}, "both as pilot curves"),

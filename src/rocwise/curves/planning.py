@@ -68,7 +68,29 @@ def binormal_difference(
     return Effect(auc, reference, difference, *_sds(covariance), ratio, method)
 
 
-def pilot_difference(a: Curve, b: Curve, paired: bool | None, ratio: float | None) -> Effect:
+def empirical_difference(
+    auc: float, reference: float, ratio: float, correlation: float, sd_ratio: float
+) -> Effect:
+    """Two empirical AUCs of continuous binormal scores: the covariance that DeLong's estimates.
+
+    Placements covary as two pairs do that share one case, and so share that class's variance.
+    """
+    _check_auc("auc", auc)
+    _check_auc("reference", reference)
+    z, positive_share = special.ndtri([auc, reference]), 1 / (1 + sd_ratio**2)
+
+    def between(i: int, j: int) -> float:
+        r = 1.0 if i == j else correlation
+        from_negatives = _joint_excess(z[i], z[j], r * (1 - positive_share)) / ratio
+        return _joint_excess(z[i], z[j], r * positive_share) + from_negatives
+
+    sd, _ = _sds(np.array([[between(i, j) for j in (0, 1)] for i in (0, 1)]))
+    return Effect(auc, reference, auc - reference, sd, sd, ratio, "DeLong, two binormal curves")
+
+
+def pilot_difference(
+    a: Curve, b: Curve, paired: bool | None, ratio: float | None, method: str
+) -> Effect:
     """Two pilot curves, whose DeLong covariance shrinks as each class grows."""
     check_pairing([a, b], paired)
     new_ratio = ratio or a.n_negative / a.n_positive
@@ -87,8 +109,11 @@ def pilot_difference(a: Curve, b: Curve, paired: bool | None, ratio: float | Non
         return covariance * pilot.n_positive
 
     covariance = scaled(a, b) if paired else np.diag([scaled(a).item(), scaled(b).item()])
-    method = f"Obuchowski-McClish, {'paired' if paired else 'unpaired'} pilot curves"
-    return Effect(a.auc, b.auc, a.auc - b.auc, *_sds(covariance), new_ratio, method)
+    (sd, null_sd), name = _sds(covariance), "Obuchowski-McClish"
+    if method == "delong":  # the test divides by the observed standard error
+        null_sd, name = sd, "DeLong"
+    name += f", {'paired' if paired else 'unpaired'} pilot curves"
+    return Effect(a.auc, b.auc, a.auc - b.auc, sd, null_sd, new_ratio, name)
 
 
 def _sds(covariance: FloatArray) -> tuple[float, float]:
@@ -113,6 +138,17 @@ def _partial_area(a: float, b: float, fpr: Range) -> float:
     from scipy import integrate
 
     return float(integrate.quad(lambda rate: float(binormal_curve(rate, a / b, 1 / b)), *fpr)[0])
+
+
+def _joint_excess(h: float, k: float, rho: float) -> float:
+    """Φ₂(h, k; ρ) − Φ(h)Φ(k): the bivariate normal density, integrated over the correlation."""
+    from scipy import integrate
+
+    def density(r: float) -> float:
+        exponent = (h**2 - 2 * r * h * k + k**2) / (2 * (1 - r**2))
+        return math.exp(-exponent) / (2 * math.pi * math.sqrt(1 - r**2))
+
+    return float(integrate.quad(density, 0, rho)[0])
 
 
 def _check_auc(name: str, auc: object) -> None:

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import get_args
+from typing import Literal, get_args
 
 import pandas as pd
 from scipy import special
@@ -14,7 +14,13 @@ from rocwise.core.results import Result
 from rocwise.core.types import Alternative
 from rocwise.curves.curve import Curve
 from rocwise.curves.measures import Range, checked_range
-from rocwise.curves.planning import Effect, against_chance, binormal_difference, pilot_difference
+from rocwise.curves.planning import (
+    Effect,
+    against_chance,
+    binormal_difference,
+    empirical_difference,
+    pilot_difference,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +67,7 @@ def power(
     sd_ratio: float = 1.0,
     fpr: Range | None = None,
     paired: bool | None = None,
+    method: Literal["obuchowski", "delong"] = "obuchowski",
 ) -> Power:
     """Solve for whichever one of `auc`, `n_positive`, `power` and `alpha` is None.
 
@@ -73,6 +80,9 @@ def power(
     - As pilot curves, with `paired`. Their DeLong variances are scaled to the new study, which
       keeps their design. Its size defaults to the pilot's when `power` is the unknown.
 
+    Obuchowski's formulas are cautious, as ratings call for. For two AUCs of continuous scores,
+    `method="delong"` plans for the test that `rw.compare` makes, and asks for fewer cases.
+
     `ratio` is the number of negative cases for each positive: 1, or the pilot's, by default.
 
     >>> import rocwise as rw
@@ -82,6 +92,9 @@ def power(
     Power(0.8 for AUC 0.85 against 0.8, with ... negative cases at alpha 0.05)
     """
     check_choice("alternative", alternative, get_args(Alternative))
+    check_choice("method", method, ["obuchowski", "delong"])
+    if method == "delong" and (reference is None or fpr is not None):
+        raise InputError('method="delong" compares two whole AUCs: give a reference, and no fpr=.')
     ratio = _ratio(n_positive, n_negative, ratio)
     if isinstance(auc, Curve) and n_positive is None and (power is None or alpha is None):
         n_positive = auc.n_positive
@@ -92,7 +105,7 @@ def power(
         if value is not None:
             check_proportion(name, value)
 
-    effect_of = _effects(auc, reference, ratio, correlation, sd_ratio, fpr, paired)
+    effect_of = _effects(auc, reference, ratio, correlation, sd_ratio, fpr, paired, method)
     n_tails = 2 if alternative == "two-sided" else 1
     z_alpha = math.nan if alpha is None else -float(special.ndtri(alpha / n_tails))
     z_power = math.nan if power is None else float(special.ndtri(power))
@@ -139,13 +152,14 @@ def _effects(
     sd_ratio: float,
     fpr: Range | None,
     paired: bool | None,
+    method: str,
 ) -> Callable[[float], Effect]:
     """The effect as a function of the AUC, for the kind of study that the options describe."""
     is_binormal = reference is not None and not isinstance(reference, Curve)
     if not is_binormal and (correlation is not None or sd_ratio != 1 or fpr is not None):
         raise InputError("correlation=, sd_ratio= and fpr= apply to two AUCs given as numbers.")
     if isinstance(reference, Curve) and isinstance(auc, Curve):
-        return lambda _: pilot_difference(auc, reference, paired, ratio)
+        return lambda _: pilot_difference(auc, reference, paired, ratio, method)
     if isinstance(reference, Curve) or (isinstance(auc, Curve) and is_binormal):
         raise InputError("Give both AUCs as numbers, or both as pilot curves.")
     if paired is not None:
@@ -165,6 +179,8 @@ def _effects(
             "or 0 if they come from separate samples."
         )
     _check_above_zero("sd_ratio", sd_ratio)
+    if method == "delong":
+        return lambda area: empirical_difference(area, reference, ratio or 1, correlation, sd_ratio)
     span = (0.0, 1.0) if fpr is None else checked_range("fpr", fpr)
     return lambda area: binormal_difference(
         area, reference, ratio or 1, correlation, sd_ratio, span
