@@ -104,6 +104,11 @@ class Output:
     tables: Path | None = None
     json: bool = False
 
+    @property
+    def paths(self) -> list[Path | None]:
+        """The files and folders to be written."""
+        return [self.out, self.figures, self.tables]
+
     def check(self, inputs: Iterable[Path | None], *also_written: Path | None) -> None:
         """Refuse an output that can't or mustn't be written, before the work starts."""
         from rocwise.core.output import check_outputs
@@ -133,7 +138,7 @@ class Output:
             report.save_figures(self.figures, formats=self.figure_format)
         if self.tables:
             report.save_tables(self.tables)
-        show(report, json=self.json, written=[self.out, self.figures, self.tables, *also_written])
+        show(report, json=self.json, written=[*self.paths, *also_written])
 
 
 def show(report: "Document", *, json: bool, written: Iterable[Path | None] = ()) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from rocwise.cli.cluster import Cluster
 from rocwise.cli.options import InputFile, Reading, show
 
 
@@ -16,6 +17,7 @@ def predict(
     sql_table: str = "data",
     json: bool = False,
     reading: Reading = Reading(),
+    cluster: Cluster = Cluster(),
 ) -> None:
     """Score a file with a saved model, and apply the rule that was saved with it.
 
@@ -28,7 +30,7 @@ def predict(
     model
         A file from `rocwise report --save-model` or `rw.save`.
     file
-        The rows to score, or - for standard input.
+        The rows to score: a file, a folder of Parquet or CSV files, or - for standard input.
     out
         Write the rows with their probability and decision to this CSV file.
     sql
@@ -52,10 +54,20 @@ def predict(
     check_outputs([out, sql], [model, file])
     fitted, rule = load_with_rule(model)
     query = to_sql(fitted, rule=rule, table=sql_table) if sql else ""
-    scored = None if file is None else score_file(fitted, rule, file, **asdict(reading))
-    if out and scored:
-        write_csv(out, scored.table)
+    totals = predictions = None
+    if file is not None and cluster.is_used_for(file):
+        from rocwise.distributed.scoring import score_files
+
+        if out is None:
+            raise InputError("A cluster's predictions are too many to print; add --out scored.csv.")
+        with cluster.reading(file, reading, [out, sql]) as files:
+            totals = score_files(fitted, rule, files, out)
+    elif file is not None:
+        scored = score_file(fitted, rule, file, **asdict(reading))
+        totals, predictions = scored.totals, None if out else scored.predictions
+        if out:
+            write_csv(out, scored.table)
     if sql:
         write_text(sql, f"{query};\n")
-    report = scoring_report(fitted, rule, scored, with_predictions=out is None)
+    report = scoring_report(fitted, rule, totals, predictions)
     show(report, json=json, written=[out, sql])

@@ -2,13 +2,17 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from rocwise.cli.cluster import Cluster
 from rocwise.cli.options import InputFile, Output, Reading, Weights
 from rocwise.cli.thresholds import Cut
 from rocwise.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rocwise.reporting.model.assembly import ModelReport
 
 
 @Parameter(name="*", group=Group("Model", sort_key=1))
@@ -97,6 +101,7 @@ def report(
     save_model: Annotated[Path | None, Parameter(group="Output")] = None,
     reading: Reading = Reading(),
     output: Output = Output(),
+    cluster: Cluster = Cluster(),
 ) -> None:
     """Fit a model from a formula, validate it and write a report.
 
@@ -106,7 +111,8 @@ def report(
     Parameters
     ----------
     file
-        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input.
+        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input; or a folder
+        of Parquet or CSV files.
     formula
         An R-style formula, in quotes.
     confidence_level
@@ -126,6 +132,18 @@ def report(
     options |= {"threshold": cut.policy(), "prevalence": cut.prevalence, "rng": options.pop("seed")}
     options["against"] = [name.strip() for names in validation.against for name in names.split(",")]
 
+    def deliver(result: "ModelReport") -> None:
+        if save_model:
+            save(result.model, save_model, rule=result.rule)
+        output.deliver(result, inputs, also_written=[save_model])
+
+    if cluster.is_used_for(file):
+        from rocwise.reporting.large.model import ModelPlan
+
+        plan = ModelPlan.of(options | {"confidence_level": confidence_level})
+        with cluster.reading(file, reading, [*output.paths, save_model]) as files:
+            deliver(plan.report(formula, files, file.resolve().name))
+        return
     named = columns_needed(formula, model.reduced, model.outcomes)
     columns = None if named is None else [*named, *weights.columns]
     labels = [weights.cluster, validation.by]
@@ -140,6 +158,4 @@ def report(
     result = library.report(
         formula, table, confidence_level=confidence_level, source=source, **options
     )
-    if save_model:
-        save(result.model, save_model, rule=result.rule)
-    output.deliver(result, inputs, also_written=[save_model])
+    deliver(result)

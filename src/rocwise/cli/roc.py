@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from rocwise.cli.cluster import Cluster
 from rocwise.cli.options import InputFile, Output, Reading, Weights
 from rocwise.cli.thresholds import Cut
 
@@ -132,6 +133,7 @@ def roc(
     weights: Weights = Weights(),
     reading: Reading = Reading(),
     output: Output = Output(),
+    cluster: Cluster = Cluster(),
 ) -> None:
     """Measure and compare scores or markers you already have.
 
@@ -141,7 +143,8 @@ def roc(
     Parameters
     ----------
     file
-        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input.
+        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input; or a folder
+        of Parquet or CSV files.
     """
     from rocwise.reporting.scores.multiclass import column_of
     from rocwise.reporting.scores.report import roc_report
@@ -150,6 +153,13 @@ def roc(
     options = asdict(columns) | asdict(measures) | asdict(inference) | asdict(weights)
     options |= {"stratified": not options.pop("unstratified"), "rng": options.pop("seed")}
     options |= {"threshold": cut.policy(), "prevalence": cut.prevalence}
+    if cluster.is_used_for(file):
+        from rocwise.reporting.large.scores import ScorePlan
+
+        plan = ScorePlan.of(options)
+        with cluster.reading(file, reading, output.paths) as files:
+            output.deliver(plan.report(files, file.resolve().name), [file])
+        return
     scores = [column_of(score)[1] if columns.multiclass else score for score in columns.scores]
     labels = [columns.group, weights.cluster]
     table = reading.read(file, [columns.outcome, *scores, *weights.columns], labels)

@@ -24,6 +24,8 @@ def as_table(table: Table) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, Mapping):
+        for name, values in table.items():
+            refuse_dask(values, repr(name))
         return _with_exact_integers(_from_columns(table), table)
     refuse_dask(table, "The table")
     import narwhals

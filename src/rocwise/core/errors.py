@@ -2,11 +2,14 @@
 
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from pathlib import Path
 
 _PACKAGE_FOLDER = str(Path(__file__).parent.parent)
+_diverted: ContextVar[list[str] | None] = ContextVar("diverted", default=None)
 
 
 class InputError(ValueError):
@@ -29,10 +32,24 @@ class RocwiseWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `RocwiseWarning` that points at the user's own line."""
+    if (messages := _diverted.get()) is not None:
+        messages.append(message)
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, RocwiseWarning, stacklevel=level)
+
+
+@contextmanager
+def diverted_warnings() -> Iterator[list[str]]:
+    """Yield a list that takes this thread's warnings, for a worker to send to its driver."""
+    messages: list[str] = []
+    token = _diverted.set(messages)
+    try:
+        yield messages
+    finally:
+        _diverted.reset(token)
 
 
 def listed(values: Iterable[object], *, most: int = 6, last: str = "and") -> str:

@@ -82,6 +82,15 @@ def describe_missing(missing_by_column: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} in {name!r}" for name, count in missing_by_column.items())
 
 
+def warn_dropped(n_dropped: int, missing_by_column: Mapping[str, int]) -> None:
+    """Say how many rows were left out, if any were."""
+    if n_dropped:
+        warn(
+            f"Dropped {counted(n_dropped, 'row')} with missing values "
+            f"({describe_missing(missing_by_column)})."
+        )
+
+
 def _design(frequency: Column, sampling: Column, cluster: Column) -> dict[str, Column]:
     options = {"frequency_weights": frequency, "sampling_weights": sampling, "cluster": cluster}
     return {option: values for option, values in options.items() if values is not None}
@@ -105,11 +114,7 @@ def _admit(
         series, weighting = [values[counts] for values in series], weighting.take(counts)
         kept = np.ones(len(counts), dtype=bool) if complete is None else complete.copy()
         kept[kept] = counts
-    if n_dropped:
-        warn(
-            f"Dropped {counted(n_dropped, 'row')} with missing values "
-            f"({describe_missing(missing_by_column)})."
-        )
+    warn_dropped(n_dropped, missing_by_column)
     admitted = dict(zip(columns, series, strict=True))
     return Rows(admitted, weighting, kept, len(series[0]), n_dropped, missing_by_column)
 

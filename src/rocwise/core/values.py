@@ -37,9 +37,14 @@ def as_series(values: Column, name: str) -> pd.Series:
     return series
 
 
+def is_dask(values: object) -> bool:
+    """Whether something is a Dask collection, told without importing Dask."""
+    return hasattr(type(values), "__dask_graph__")
+
+
 def refuse_dask(values: object, name: str) -> None:
     """Converting a Dask collection would quietly gather all its rows on this machine."""
-    if hasattr(type(values), "__dask_graph__"):
+    if is_dask(values):
         raise InputError(
             f"{name} is a Dask collection; use rocwise.distributed, or call .compute() if it "
             "fits in memory."

@@ -21,14 +21,15 @@ from rocwise.curves.differences import (
     welch_df,
 )
 from rocwise.curves.measures import AUC, Measure, Range, partial_area
-from rocwise.curves.pairing import check_pairing
+from rocwise.curves.pairing import check_pairing, check_stated
 from rocwise.curves.path import RocPath, one_coordinate
+from rocwise.curves.remote import RemoteCurve, unavailable
 from rocwise.curves.venkatraman import venkatraman_test
 
 
 def compare(
-    a: RocPath,
-    b: RocPath,
+    a: RocPath | RemoteCurve,
+    b: RocPath | RemoteCurve,
     *,
     paired: bool | None = None,
     method: Literal["delong", "bootstrap", "venkatraman"] | None = None,
@@ -64,9 +65,13 @@ def compare(
     >>> rw.compare(a, b, paired=True)
     Comparison(paired DeLong, difference 0.24, statistic 1.455, p = 0.146)
     """
-    check_pairing([a, b], paired)
     hypothesis = Hypothesis.of(alternative, margin, confidence_level)
     measure = _measure(fpr, tpr, standardize, specificity, sensitivity)
+    if isinstance(a, RemoteCurve) or isinstance(b, RemoteCurve):
+        if measure is not AUC or method not in (None, "delong"):
+            raise unavailable("Any test but DeLong's of the whole AUCs")
+        return _remote_test(a, b, paired, hypothesis)
+    check_pairing([a, b], paired)
     is_whole = measure is AUC and isinstance(a, Curve) and isinstance(b, Curve)
     method = method or ("delong" if is_whole else "bootstrap")
     check_choice("method", method, ["delong", "bootstrap", "venkatraman"])
@@ -89,6 +94,23 @@ def compare(
         spread = joint_spread([a.cases, b.cases], np.array([[1.0, -1.0]]))
         return paired_delong(a.auc - b.auc, spread, hypothesis)
     return unpaired_delong(a.auc - b.auc, spread_of(a.cases), spread_of(b.cases), hypothesis)
+
+
+def _remote_test(
+    a: RocPath | RemoteCurve, b: RocPath | RemoteCurve, paired: bool | None, hypothesis: Hypothesis
+) -> Comparison:
+    check_stated(paired)
+    for curve in (a, b):
+        if not isinstance(curve, RemoteCurve | Curve):
+            raise InputError(f"Expected an empirical curve, not {type(curve).__name__}.")
+    if not paired:
+        ours, theirs = (
+            c.spread if isinstance(c, RemoteCurve) else spread_of(c.cases) for c in (a, b)
+        )
+        return unpaired_delong(a.auc - b.auc, ours, theirs, hypothesis)
+    if not (isinstance(a, RemoteCurve) and isinstance(b, RemoteCurve)):
+        raise InputError("Only one of the paired curves is on a cluster; build both in one way.")
+    return paired_delong(a.auc - b.auc, a.joint_spread([b], np.array([[1.0, -1.0]])), hypothesis)
 
 
 def _measure(

@@ -166,9 +166,14 @@ def spread_of_rows(
             squared_shares.append(shares.products.item())
     clusters = None
     if weighting.cluster is not None and len(values):
-        columns = [values, is_positive / total.positive, ~is_positive / total.negative]
-        clusters = scatter_of([(slice(None), np.column_stack(columns))], weighting)
+        columns = cluster_columns(values, is_positive, total)
+        clusters = scatter_of([(slice(None), columns)], weighting)
     return Spread(scatters[0], scatters[1], Balance(*squared_shares), clusters)
+
+
+def cluster_columns(values: FloatArray, is_positive: BoolArray, total: Balance) -> FloatArray:
+    """What each row adds to its cluster in a `Spread`, for a unit of its weight."""
+    return np.column_stack([values, is_positive / total.positive, ~is_positive / total.negative])
 
 
 def spread_of(cases: Cases) -> Spread:

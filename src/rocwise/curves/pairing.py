@@ -9,6 +9,7 @@ from rocwise.core.errors import InputError, counted
 from rocwise.core.types import NumberArray
 from rocwise.curves.cases import Cases
 from rocwise.curves.path import RocPath
+from rocwise.curves.remote import RemoteCurve, unavailable
 
 _WAY_OUT = "build the curves from the same rows, or pass paired=False for independent samples"
 
@@ -16,17 +17,29 @@ _WAY_OUT = "build the curves from the same rows, or pass paired=False for indepe
 def check_pairing(curves: Sequence[RocPath], paired: bool | None) -> None:
     """Refuse to guess `paired`, and refuse paired curves whose rows differ."""
     for curve in curves:
+        if isinstance(curve, RemoteCurve):
+            raise unavailable("For a distributed curve, this")
         if not isinstance(curve, RocPath):
             raise InputError(f"Expected a curve from rw.roc, not {type(curve).__name__}.")
+    check_stated(paired)
+    if paired:
+        for first, second in combinations(curves, 2):
+            check_same(first.cases, second.cases)
+
+
+def check_stated(paired: bool | None) -> None:
+    """Refuse to guess `paired`."""
     if not isinstance(paired, bool | np.bool_):
         raise InputError(
             "Say whether the curves score the same cases (paired=True) or come from "
             "independent samples (paired=False)."
         )
-    if paired:
-        for first, second in combinations(curves, 2):
-            _check_same_rows(first.cases, second.cases)
-            _check_same_cases(first.cases, second.cases)
+
+
+def check_same(a: Cases, b: Cases) -> None:
+    """Refuse rows that don't pair up."""
+    _check_same_rows(a, b)
+    _check_same_cases(a, b)
 
 
 def _check_same_rows(a: Cases, b: Cases) -> None:

@@ -1,7 +1,8 @@
 """Several curves at once: the covariance of their AUCs, and tests of all and of each pair."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Literal, TypeAlias
 
@@ -18,7 +19,7 @@ from rocwise.core.wald import chi_square_test
 from rocwise.curves.bootstrap import resample
 from rocwise.curves.comparison import compare
 from rocwise.curves.curve import Curve
-from rocwise.curves.delong import joint_spread, spread_of
+from rocwise.curves.delong import Spread, joint_spread, spread_of
 from rocwise.curves.measures import AUC, Range, partial_area
 from rocwise.curves.pairing import check_pairing
 from rocwise.curves.path import RocPath
@@ -151,16 +152,24 @@ def empirical_curves(curves: Curves | RocPath) -> dict[str, Curve]:
 
 
 def _omnibus(curves: list[RocPath], paired: bool) -> Comparison:
-    contrasts = np.eye(len(curves))[1:] - np.eye(len(curves))[0]
     cases = [curve.cases for curve in curves]
-    if paired:
-        spreads = [joint_spread(cases, contrasts)]
+    spread = partial(joint_spread, cases) if paired else [spread_of(ours) for ours in cases]
+    return omnibus_test([curve.auc for curve in curves], spread)
+
+
+def omnibus_test(
+    aucs: Sequence[float], spread: Callable[[FloatArray], Spread] | list[Spread]
+) -> Comparison:
+    """The test of equal AUCs, from the joint spread of any contrasts, or else each one's own."""
+    contrasts, paired = np.eye(len(aucs))[1:] - np.eye(len(aucs))[0], callable(spread)
+    if callable(spread):
+        spreads = [spread(contrasts)]
         covariance = spreads[0].covariance()
     else:
-        spreads = [spread_of(ours) for ours in cases]
+        spreads = spread
         covariance = contrasts @ np.diag([spread.variance() for spread in spreads]) @ contrasts.T
     variances, axes = np.linalg.eigh(covariance)
-    gaps = axes.T @ contrasts @ [curve.auc for curve in curves]
+    gaps = axes.T @ contrasts @ np.array(aucs)
     # Curves that rank the cases alike add no degree of freedom.
     varies = variances > _NO_VARIANCE * variances.max()
     if np.abs(gaps[~varies]).max(initial=0) > 1e-7:
@@ -177,6 +186,6 @@ def _omnibus(curves: list[RocPath], paired: bool) -> Comparison:
     df = min(dfs)
     spare = df - rank + 1
     if spare < 1:
-        raise InputError(f"{len(curves)} curves need more clusters than {df + 1:g} to be compared.")
+        raise InputError(f"{len(aucs)} curves need more clusters than {df + 1:g} to be compared.")
     pvalue = float(special.fdtrc(rank, spare, statistic * spare / (rank * df)))
     return replace(test, pvalue=pvalue, method=f"{method}, clustered (Hotelling's F)")

@@ -1,7 +1,7 @@
 """Choosing a threshold on a curve."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from rocwise.core.resampling import DEFAULT_RESAMPLES
 from rocwise.core.results import Result
 from rocwise.core.types import Seed
 from rocwise.curves.curve import Curve
+from rocwise.curves.remote import RemoteCurve
 from rocwise.decisions.policy import Merit, Policy, as_policy
 from rocwise.decisions.rule import Rule, in_users_terms
 from rocwise.decisions.search import optimum_of, preset_optimum
@@ -93,7 +94,7 @@ class Threshold(Result):
 
 
 def best_threshold(
-    curve: Curve,
+    curve: Curve | RemoteCurve,
     method: Policy | str | float | Merit = "youden",
     *,
     cost_fp: float | None = None,
@@ -125,7 +126,7 @@ def best_threshold(
     >>> rw.best_threshold(curve, "cost", cost_fp=1, cost_fn=5)
     Threshold(score > 2.5, apparent sensitivity 1 and specificity 0.6667)
     """
-    if not isinstance(curve, Curve):
+    if not isinstance(curve, Curve | RemoteCurve):
         raise InputError(f"Expected the curve that rw.roc returns, not {type(curve).__name__}.")
     policy = as_policy(
         method,
@@ -135,9 +136,11 @@ def best_threshold(
         beta=beta,
         at_least=at_least,
     )
+    if isinstance(curve, RemoteCurve):
+        return cast(Threshold, curve.best_threshold(policy))
     cases = curve.cases
     if policy.method == "prevalence":
-        _check_probabilities(curve)
+        check_probabilities(curve)
     optimum = preset_optimum(policy, cases.balance) or optimum_of(policy, curve.tally)
     ties = optimum.thresholds.tolist()
     if not policy.is_fixed:
@@ -148,7 +151,8 @@ def best_threshold(
     return Threshold(rule, confusion, tuple(rising), policy, curve)
 
 
-def _check_probabilities(curve: Curve) -> None:
+def check_probabilities(curve: Curve) -> None:
+    """Refuse scores for which the prevalence is no threshold."""
     scores = curve.cases.scores
     in_range = np.min(scores) >= 0 and np.max(scores) <= 1
     if not in_range or curve.direction != "higher" or curve.levels is not None:

@@ -1,1 +1,5 @@
-"""The same summaries, produced and merged on a Dask cluster."""
+"""Models and ROC curves for tables too large for one machine, on Dask. Needs the [dask] extra."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,7 +11,7 @@ from rocwise.core.columns import as_table
 from rocwise.core.errors import InputError
 from rocwise.core.gate import admit_table
 from rocwise.core.labels import binary_labels, class_labels
-from rocwise.core.types import BoolArray, Column, IntArray, Label, Table
+from rocwise.core.types import BoolArray, Column, FloatArray, IntArray, Label, Table
 from rocwise.core.values import MOST_CASES
 from rocwise.core.weighting import Weighting
 from rocwise.models.formula.kinds import column_kind
@@ -21,6 +21,7 @@ from rocwise.models.formula.parse import Formula, parse_formula, table_spellings
 from rocwise.models.formula.summaries import Part
 
 MOST_CLASSES = 50
+GROUP_CLASSES: list[Label] = ["failure", "success"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Cases:
                 f"Both formulas must have the same outcome, but one has "
                 f"{self.formula.outcome_name!r} and the other {formula.outcome_name!r}."
             )
-        return replace(self, formula=formula, columns=_with_categories(self.columns, formula))
+        return replace(self, formula=formula, columns=with_categories(self.columns, formula))
 
 
 def model_cases(
@@ -121,7 +122,7 @@ def model_cases(
     part = Part(rows.columns, rows.weighting.frequency)
     cases = Cases(
         formula,
-        _with_categories(rows.columns, formula),
+        with_categories(rows.columns, formula),
         np.zeros(rows.n_rows, dtype=np.int64),
         [],
         rows.weighting,
@@ -135,10 +136,14 @@ def model_cases(
                 f"{formula.outcome_name} counts two classes, the positive one first; "
                 "fit a binary model, without positive=."
             )
-        return _ungrouped(cases, grouped_counts(formula.outcome, part))
+        single = ungrouped(cases, grouped_counts(formula.outcome, part))
+        check_groups(
+            formula.outcome_name, np.bincount(single.outcome, single.weighting.frequency, 2)
+        )
+        return single
     labels = outcome_labels(formula.outcome, part)
     if multiclass:
-        outcome, classes = _several_classes(labels, formula.outcome_name)
+        outcome, classes = several_classes(labels, formula.outcome_name)
     else:
         binary = binary_labels(labels, positive=positive, name=formula.outcome_name)
         outcome, classes = binary.is_positive.astype(np.int64), [binary.negative, binary.positive]
@@ -161,12 +166,14 @@ def _columns_among(options: list[Column], frame: pd.DataFrame) -> list[str]:
     return names
 
 
-def _with_categories(columns: dict[str, pd.Series], formula: Formula) -> dict[str, pd.Series]:
+def with_categories(columns: dict[str, pd.Series], formula: Formula) -> dict[str, pd.Series]:
+    """The columns, with the text among the predictors as categories."""
     text = [name for name in formula.predictor_columns if column_kind(columns[name]) == "label"]
     return columns | {name: as_categories(columns[name]) for name in text}
 
 
-def _several_classes(labels: pd.Series, name: str) -> tuple[IntArray, list[Label]]:
+def several_classes(labels: pd.Series, name: str) -> tuple[IntArray, list[Label]]:
+    """The codes and classes of a multiclass outcome."""
     outcome, classes = class_labels(labels)
     if len(classes) == 1:
         raise InputError(f"{name!r} has only one class, {classes[0]!r}; at least two are needed.")
@@ -178,21 +185,27 @@ def _several_classes(labels: pd.Series, name: str) -> tuple[IntArray, list[Label
     return outcome, classes
 
 
-def _ungrouped(groups: Cases, counts: IntArray) -> Cases:
-    name, repeats = groups.formula.outcome_name, groups.weighting.frequency
-    repeats = np.ones(groups.n_rows, dtype=np.int64) if repeats is None else repeats
-    totals = repeats.astype(np.float64) @ counts
+def check_groups(name: str, totals: FloatArray) -> None:
+    """Refuse grouped counts by their numbers of failures and of successes."""
     if not totals.all():
-        absent = "failures" if totals[0] else "successes"
+        absent = "successes" if not totals[1] else "failures"
         raise InputError(f"{name} counts no {absent}, and cases of both classes are needed.")
     if totals.sum() >= MOST_CASES:
         raise InputError(f"{name} adds up to more than 2^53 cases, which is the limit.")
+
+
+def ungrouped(groups: Cases, counts: IntArray) -> Cases:
+    """A row for the successes of each group, and one for its failures, where it has any."""
+    repeats = groups.weighting.frequency
+    repeats = np.ones(groups.n_rows, dtype=np.int64) if repeats is None else repeats
+    if (totals := repeats.astype(np.float64) @ counts).sum() >= MOST_CASES:
+        check_groups(groups.formula.outcome_name, totals[::-1])  # before a product overflows
     rows, is_failure = np.nonzero(counts)
     cases = groups.take(rows)
     return replace(
         cases,
         outcome=1 - is_failure,
-        classes=["failure", "success"],
+        classes=list(GROUP_CLASSES),
         weighting=replace(cases.weighting, frequency=counts[rows, is_failure] * repeats[rows]),
         group_repeats=repeats[rows],
     )

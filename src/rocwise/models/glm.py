@@ -18,7 +18,12 @@ from rocwise.models.effects import smooth_effect
 from rocwise.models.fitting import fit_state
 from rocwise.models.likelihoods import Binary
 from rocwise.models.links import LINKS
-from rocwise.models.prediction import predictor_covariances, score_columns, score_table
+from rocwise.models.prediction import (
+    lazy_on_dask,
+    predictor_covariances,
+    score_columns,
+    score_table,
+)
 from rocwise.models.regression import Regression
 from rocwise.models.threads import serial_blas
 
@@ -60,6 +65,7 @@ class Glm(Regression):
         negatives, positives = self.class_weights * [1, math.exp(self.intercept_shift)]
         return float(positives / (negatives + positives))
 
+    @lazy_on_dask
     def predict(self, table: Table) -> pd.Series:
         """The probability of the positive class for every row; NaN where a predictor is missing.
 
@@ -80,11 +86,13 @@ class Glm(Regression):
         """The probability of the positive class for rows that have passed the gate."""
         return score_columns(self, cases.columns, self._probability)
 
+    @lazy_on_dask
     def linear_predictor(self, table: Table) -> pd.Series:
         """Each row's prediction on the scale of the link: for the logit, the log-odds."""
         values, index = score_table(self, table, lambda _, predictors: predictors[:, 0])
         return pd.Series(values, index=index, name="linear_predictor")
 
+    @lazy_on_dask
     @serial_blas
     def predict_interval(self, table: Table, *, confidence_level: float = 0.95) -> pd.DataFrame:
         """Each row's probability with its se, and a Wald interval formed on the link's scale.

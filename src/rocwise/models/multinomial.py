@@ -15,7 +15,12 @@ from rocwise.models.data import Data, LocalData
 from rocwise.models.design import Design, learn_design
 from rocwise.models.fitting import fit_state
 from rocwise.models.likelihoods import Multinomial
-from rocwise.models.prediction import predictor_covariances, score_columns, score_table
+from rocwise.models.prediction import (
+    lazy_on_dask,
+    predictor_covariances,
+    score_columns,
+    score_table,
+)
 from rocwise.models.regression import Regression
 from rocwise.models.threads import serial_blas
 
@@ -38,11 +43,13 @@ class MultinomialModel(Regression):
         """The multinomial likelihood."""
         return Multinomial(len(self.classes), self.classes.index(self.reference))
 
+    @lazy_on_dask
     def predict(self, table: Table) -> pd.DataFrame:
         """A column of probabilities for each class; NaN in rows where a predictor is missing."""
         values, index = score_table(self, table, self._probabilities)
         return pd.DataFrame(values, index=index, columns=list(self.classes))
 
+    @lazy_on_dask
     def predict_class(self, table: Table) -> pd.Series:
         """The most probable class for every row; of classes that tie exactly, the first.
 
@@ -60,6 +67,7 @@ class MultinomialModel(Regression):
         """The (rows, classes) probabilities for rows that have passed the gate."""
         return score_columns(self, cases.columns, self._probabilities)
 
+    @lazy_on_dask
     @serial_blas
     def predict_interval(self, table: Table, *, confidence_level: float = 0.95) -> pd.DataFrame:
         """For each class, its probability, se, low and high, by the delta method on its log-odds.

@@ -1,20 +1,43 @@
 """Scoring rows: linear predictors that are equal to the last bit for equal rows."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from rocwise.core.columns import as_table, select_columns
+from rocwise.core.columns import as_table, find_columns, select_columns
 from rocwise.core.errors import InputError, counted, warn
 from rocwise.core.gate import describe_missing
 from rocwise.core.types import FloatArray, Table
+from rocwise.core.values import is_dask
 from rocwise.models.source import block_slices
 from rocwise.models.state import Fit
 from rocwise.models.threads import map_in_order
 
 # From rows of the design and their linear predictors, some numbers for each row.
 Scorer = Callable[[FloatArray, FloatArray], FloatArray]
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def lazy_on_dask(predict: Method) -> Method:
+    """Let a model's method take a Dask DataFrame, and give a lazy collection with the same rows."""
+
+    @wraps(predict)
+    def either(model: Fit, table: Table, **options: Any) -> Any:
+        if not (is_dask(table) and hasattr(table, "columns")):
+            return predict(model, table, **options)
+        score = partial(getattr(replace(model, data=None), predict.__name__), **options)
+        empty = score(pd.DataFrame(columns=table.columns))
+        used = sorted(set(find_columns(model.design.columns, table.columns).values()))
+        columns = table[list(table.columns[used or [0]])]
+        return columns.map_partitions(score, meta=empty.set_axis(columns._meta.index))
+
+    return cast(Method, either)
 
 
 def linear_predictors(model: Fit, matrix: FloatArray, offset: FloatArray | None) -> FloatArray:

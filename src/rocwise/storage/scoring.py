@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,22 @@ from rocwise.tables.cells import label_column
 from rocwise.tables.read import read_table
 
 
+@dataclass(frozen=True)
+class Totals:
+    """What became of some rows, and the `columns` that were added. Those of several parts add."""
+
+    columns: list[str]
+    n_rows: int
+    n_unscored: int
+    decision_counts: dict[str, int] | None
+
+    def __add__(self, other: "Totals") -> "Totals":
+        ours, theirs = self.decision_counts, other.decision_counts or {}
+        counts = ours and {name: count + theirs[name] for name, count in ours.items()}
+        n_unscored = self.n_unscored + other.n_unscored
+        return Totals(self.columns, self.n_rows + other.n_rows, n_unscored, counts)
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """A file's `cells`, and the `predictions` for its rows, under names that it doesn't use."""
@@ -37,9 +54,11 @@ class Scored:
         return pd.concat([self.cells, self.predictions], axis="columns")
 
     @property
-    def n_unscored(self) -> int:
-        """The rows left empty because a predictor is missing."""
-        return int(self.predictions.iloc[:, 0].isna().sum())
+    def totals(self) -> Totals:
+        """A row is left unscored when a predictor is missing."""
+        found = self.predictions
+        n_unscored = int(found.iloc[:, 0].isna().sum())
+        return Totals(found.columns.tolist(), len(found), n_unscored, self.decision_counts)
 
 
 def score_file(model: Model, rule: Rule | None, file: Path, **reading: Any) -> Scored:
@@ -49,10 +68,17 @@ def score_file(model: Model, rule: Rule | None, file: Path, **reading: Any) -> S
     def read(**options: Any) -> pd.DataFrame:
         return read_table(file if piped is None else io.BytesIO(piped), **options, **reading)
 
+    return score_reading(model, rule, read, str(file))
+
+
+def score_reading(
+    model: Model, rule: Rule | None, read: Callable[..., pd.DataFrame], name: str
+) -> Scored:
+    """Score the table that `read` gives for the options of `read_table`."""
     values = read(columns=model.design.columns or None)
     cells = read(verbatim=True)
     if len(values) != len(cells):
-        raise InputError(f"{file} changed while it was being read; try again.")
+        raise InputError(f"{name} changed while it was being read; try again.")
     _restore_text(model.design, values, cells)
     return score_rows(model, rule, values, cells)
 

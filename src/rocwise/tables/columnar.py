@@ -1,6 +1,6 @@
 """Parquet and Feather files, whose columns keep their stored types."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -14,7 +14,7 @@ from rocwise.tables.request import Request
 
 
 def read_parquet(file: IO[bytes], request: Request) -> pd.DataFrame:
-    with _arrow("a Parquet file", request):
+    with arrow_errors("a Parquet file", request):
         from pyarrow import parquet
 
         source = parquet.ParquetFile(file)
@@ -24,7 +24,7 @@ def read_parquet(file: IO[bytes], request: Request) -> pd.DataFrame:
 
 
 def read_feather(file: IO[bytes], request: Request) -> pd.DataFrame:
-    with _arrow("a Feather file", request):
+    with arrow_errors("a Feather file", request):
         from pyarrow import ipc
 
         schema = ipc.open_file(file).schema
@@ -41,8 +41,15 @@ def read_feather(file: IO[bytes], request: Request) -> pd.DataFrame:
         return _table(pyarrow.Table.from_batches(batches, source.schema), names)
 
 
+def from_arrow(schema: Any, read: Callable[[list[str]], Any], request: Request) -> pd.DataFrame:
+    """The columns asked for, of the Arrow table that `read` gives for their names."""
+    names = _wanted(schema, request)
+    return _table(read(names), names)
+
+
 @contextmanager
-def _arrow(kind: str, request: Request) -> Iterator[None]:
+def arrow_errors(kind: str, request: Request) -> Iterator[None]:
+    """Check that this kind of file can be read, and explain a failure to read it."""
     request.allow_only(kind)
     require_extra("pyarrow", "parquet", f"Reading {kind}")
     import pyarrow

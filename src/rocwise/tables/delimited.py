@@ -15,7 +15,7 @@ from rocwise.tables.blocks import Blocks, in_threads, parse_blocks
 from rocwise.tables.cells import Column, assemble, identifier_column, inferred_column, number_column
 from rocwise.tables.dialect import Dialect, find_dialect
 from rocwise.tables.header import Row
-from rocwise.tables.request import Request
+from rocwise.tables.request import EmptyTableError, Request
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -32,7 +32,7 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
     fields = sorted(names if row_names is None else {*names, row_names})
     blocks = parse_blocks(text, dialect, fields, request)
     if not blocks.parsed:
-        raise InputError(f"{request.file} has a header but no rows.")
+        raise EmptyTableError(f"{request.file} has a header but no rows.")
     labels = request.label_fields(names)
     quantities = [field for field in names if field not in labels and field != row_names]
     arrays = in_threads(partial(_numbers, blocks, dialect), quantities)

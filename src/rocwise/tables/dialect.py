@@ -11,7 +11,7 @@ from rocwise.core.numerals import Marks, decimals_shown, is_number
 from rocwise.tables.cells import tidy
 from rocwise.tables.header import HEADER_ROWS, Header, Row, find_header, holds_numbers, read_header
 from rocwise.tables.records import Record, line_start, records
-from rocwise.tables.request import Request
+from rocwise.tables.request import EmptyTableError, Request
 
 # The dialect is judged on so many cells, and at least on the rows where a header may stand.
 SAMPLE_CELLS = 5_000
@@ -48,7 +48,8 @@ def find_dialect(text: str, request: Request) -> Dialect:
     sep = sep or _find_separator(text, start, skip + 1, request)
     sample, rows = _sample(text, sep, start, skip + 1, SAMPLE_CELLS)
     if not any(map(any, rows)):
-        raise InputError(f"{request.file} is empty{' after the lines skipped' if skip else ''}.")
+        where = " after the lines skipped" if skip else ""
+        raise EmptyTableError(f"{request.file} is empty{where}.")
     at = find_header(rows, is_first=request.skip is not None)
     names, data = rows[at], [row for row in rows[at + 1 :] if any(row)]
     if _lacks_corner(names, data):

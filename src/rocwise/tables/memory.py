@@ -33,6 +33,6 @@ def check_fits(n_bytes: float, file: str) -> None:
 
 def too_large(file: str, need: str) -> InputError:
     return InputError(
-        f"{file} can't fit in memory (it needs {need}); save fewer rows or columns, or save it as "
-        "Parquet and use rocwise.distributed."
+        f"{file} can't fit in memory (it needs {need}); save fewer rows or columns, or read it in "
+        "parts, with --workers or rocwise.distributed.read_files."
     )

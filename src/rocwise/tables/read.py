@@ -7,9 +7,8 @@ from typing import IO
 
 import pandas as pd
 
-from rocwise.core.errors import InputError
 from rocwise.tables.memory import COPIES_OF_A_FILE, check_fits, too_large
-from rocwise.tables.request import Request
+from rocwise.tables.request import EmptyTableError, Request
 from rocwise.tables.source import Source, opened, opening, size, source_name
 
 # How each format begins, with its module and reader. Each module loads a library of its own.
@@ -67,7 +66,7 @@ def read_table(
     except MemoryError:
         raise too_large(request.file, "more than is free") from None
     if table.empty:
-        raise InputError(f"{request.file} holds an empty table.")
+        raise EmptyTableError(f"{request.file} holds an empty table.")
     return table
 
 
@@ -78,7 +77,7 @@ def _names(names: Iterable[str]) -> list[str]:
 def _reader(file: IO[bytes], request: Request) -> Callable[[IO[bytes], Request], pd.DataFrame]:
     start = opening(file)
     if not start:
-        raise InputError(f"{request.file} is empty.")
+        raise EmptyTableError(f"{request.file} is empty.")
     matches = (where for signature, where in _FORMATS.items() if re.match(signature, start))
     module, name = next(matches, ("delimited", "read_delimited"))
     if module not in _READ_IN_PART:

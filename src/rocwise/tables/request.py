@@ -7,6 +7,10 @@ from rocwise.core.columns import find_columns
 from rocwise.core.errors import InputError, check_choice, listed
 
 
+class EmptyTableError(InputError):
+    """A file has no rows, which is no fault in one file of many."""
+
+
 @dataclass(frozen=True)
 class Request:
     """The options of `read_table`; `file` is the source's name for messages."""

@@ -34,7 +34,8 @@ def decision_sections(found: Findings) -> Iterator[Section]:
     """Those that apply to this kind of model."""
     performance, level = found.performance, found.level
     if isinstance(performance, Multiclass):
-        yield _class_calibration(performance, level)
+        if performance.calibrations:
+            yield _class_calibration(performance, level)
         yield _classification(performance, level)
     else:
         if performance.calibration is not None:

@@ -40,10 +40,14 @@ def _sentences(found: Findings) -> list[str]:
         sentences += _binary(found.performance, found)
     else:
         sentences.append(
-            "The AUC was averaged over the pairs of classes (Hand and Till, 2001). Calibration "
-            "was assessed for each class against the rest (Van Calster et al., 2019), and each "
-            "case was assigned to its most probable class."
+            "The AUC was averaged over the pairs of classes (Hand and Till, 2001), and each case "
+            "was assigned to its most probable class."
         )
+        if found.performance.calibrations:
+            sentences.append(
+                "Calibration was assessed for each class against the rest "
+                "(Van Calster et al., 2019)."
+            )
         sentences.append(proportion_methods(found.sample, None))
     if found.ranking is not None:
         others = found.ranking.differences

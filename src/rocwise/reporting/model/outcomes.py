@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocwise.core.errors import InputError, counted, listed
 from rocwise.core.labels import evident_positive
-from rocwise.core.types import Column, Label
+from rocwise.core.types import Column, Label, NumberArray
 from rocwise.models.cases import Cases, model_cases
 from rocwise.models.formula.outcome import is_grouped
 from rocwise.models.formula.parse import Formula, columns_named, parse_formula, table_spellings
@@ -89,23 +89,27 @@ def _cases(
             return admitted(multiclass=False)  # which asks for the positive class
         flipped = replace(cases, outcome=1 - cases.outcome, classes=cases.classes[::-1])
         return cases if position == 1 else flipped
-    if not multiclass and (doubt := _doubt(cases)):
-        raise InputError(
-            f"{formula.outcome_name!r} has {len(cases.classes)} labels ({listed(cases.classes)}), "
-            f"and {doubt}; recode it into two classes, or ask for a multinomial model with "
-            "multiclass=True."
-        )
+    if not multiclass:
+        counts = np.bincount(cases.outcome, cases.weighting.frequency)
+        check_several_classes(formula.outcome_name, cases.classes, counts)
     return cases
 
 
-def _doubt(cases: Cases) -> str | None:
-    classes = cases.classes
+def check_several_classes(name: str, classes: list[Label], counts: NumberArray) -> None:
+    """Refuse three or more labels that may be two classes with strays."""
+    if doubt := _doubt(classes, counts):
+        raise InputError(
+            f"{name!r} has {len(classes)} labels ({listed(classes)}), and {doubt}; recode it into "
+            "two classes, or ask for a multinomial model with multiclass=True."
+        )
+
+
+def _doubt(classes: list[Label], counts: NumberArray) -> str | None:
     if not all(isinstance(label, str) for label in classes):
         return "numbers may be counts or codes for missing values"
     pairs = ([a, b] for at, a in enumerate(classes) for b in classes[:at])
     if any(evident_positive(pair) is not None for pair in pairs):
         return "it looks like a two-class outcome with stray values"
-    counts = np.bincount(cases.outcome, cases.weighting.frequency)
     if counts.min() < FEWEST_IN_A_CLASS:
         return f"{classes[counts.argmin()]!r} has only {counted(counts.min(), 'case')}"
     return None

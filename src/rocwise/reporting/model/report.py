@@ -64,11 +64,7 @@ def report(
     'excellent'
     """
     check_proportion("confidence_level", confidence_level)
-    policy = None if threshold is None else policy_at(threshold, prevalence)
-    if policy is not None and policy.is_fixed and link != "identity":
-        check_proportion("A threshold of risk", policy.method, ends=True)  # type: ignore[arg-type]
-    if prevalence is not None:
-        check_proportion("prevalence", prevalence)
+    policy = risk_policy(threshold, prevalence, link)
     design = {
         "frequency_weights": frequency_weights,
         "sampling_weights": sampling_weights,
@@ -108,3 +104,15 @@ def report(
     smaller = [reduced, *(reduced and with_outcome(reduced, outcome) for outcome in others)]
     pairs = zip(all_cases, smaller, strict=True)
     return assemble([analyse(cases, frame, request, text) for cases, text in pairs], source)
+
+
+def risk_policy(
+    threshold: Policy | str | float | Merit | None, prevalence: float | None, link: str
+) -> Policy | None:
+    """The checked policy for a model's risks, if one was asked for."""
+    policy = None if threshold is None else policy_at(threshold, prevalence)
+    if policy is not None and policy.is_fixed and link != "identity":
+        check_proportion("A threshold of risk", policy.method, ends=True)  # type: ignore[arg-type]
+    if prevalence is not None:
+        check_proportion("prevalence", prevalence)
+    return policy

@@ -117,7 +117,7 @@ def slider(curve: Curve, threshold: Any, text: str, confusion: Confusion, *, sco
         order = {label: curve.levels.index(at) for label, at in stops.items()}
         order.setdefault(text, threshold)
     else:
-        stops = {_plain(value): value for value in _round_values(curve.tally.scores)}
+        stops = {_plain(value): value for value in round_values(curve.tally.scores)}
         order = stops | {text: threshold}
     stops[text] = threshold
     labels = sorted(stops, key=order.__getitem__)
@@ -140,7 +140,7 @@ def _tables(curve: Curve, thresholds: list[Any]) -> list[Confusion]:
     return [Confusion(tp=tp, fp=fp, fn=fn, tn=tn) for tp, fp, fn, tn in counts]
 
 
-def _round_values(scores: NumberArray) -> list[float]:
+def round_values(scores: NumberArray) -> list[float]:
     """Even steps of 1, 2 or 5 across the scores, and finer ones where they crowd towards zero."""
     finite = scores[np.isfinite(scores)].astype(np.float64)
     if len(finite) < 2 or not 1e-300 < (reach := finite.max() / 2 - finite.min() / 2) < 1e300:

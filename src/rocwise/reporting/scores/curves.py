@@ -39,16 +39,12 @@ def scored_curves(
     design: Mapping[str, Column],
 ) -> tuple[Sample, list[Scored]]:
     """A curve for each score in each group."""
-    if not scores or len(set(scores)) < len(scores):
-        raise InputError("Name each score once, and at least one.")
-    directions = [direction] if isinstance(direction, str) else list(direction)
-    if len(directions) not in (1, len(scores)):
-        raise InputError("Give direction= once for all the scores, or once for each.")
+    directed = with_directions(scores, direction)
     grouping = [] if group is None else [group]
     as_labels = [outcome, *grouping, *(scores if levels else [])]
     rows = admit_table(table, [outcome, *scores, *grouping], as_labels=as_labels, **design)
     if levels:
-        ordered = {score: _in_order(rows.columns[score], list(levels)) for score in scores}
+        ordered = {score: in_order(rows.columns[score], list(levels)) for score in scores}
         rows = replace(rows, columns=rows.columns | ordered)
     labels = binary_labels(rows.columns[outcome], positive=positive, name=outcome)
     classes = [labels.negative, labels.positive]
@@ -61,7 +57,7 @@ def scored_curves(
             "use fewer scores or groups."
         )
     found = []
-    for score, way in zip(scores, directions * len(scores), strict=False):
+    for score, way in directed:
         for label, part in parts.items():
             name = score if label is None else f"{score}, {group} = {label}"
             try:
@@ -70,6 +66,18 @@ def scored_curves(
                 raise InputError(str(error) if label is None else f"For {name}: {error}") from None
             found.append(Scored(name, score, label, curve))
     return sample, found
+
+
+def with_directions(
+    scores: Sequence[str], direction: Direction | Sequence[Direction]
+) -> list[tuple[str, Direction]]:
+    """Each score with its direction."""
+    if not scores or len(set(scores)) < len(scores):
+        raise InputError("Name each score once, and at least one.")
+    directions = [direction] if isinstance(direction, str) else list(direction)
+    if len(directions) not in (1, len(scores)):
+        raise InputError("Give direction= once for all the scores, or once for each.")
+    return list(zip(scores, directions * len(scores), strict=False))
 
 
 def sample_of(
@@ -88,7 +96,8 @@ def sample_of(
     )
 
 
-def _in_order(values: pd.Series, levels: list[Label]) -> pd.Series:
+def in_order(values: pd.Series, levels: list[Label]) -> pd.Series:
+    """Complete labels as ordered categories."""
     if len(set(levels)) < len(levels):
         raise InputError("levels= names a category twice; list each once, lowest first.")
     codes, labels = class_labels(values)

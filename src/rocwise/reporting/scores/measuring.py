@@ -56,12 +56,7 @@ class Difference:
 def measure(scored: Scored, request: Request) -> Marker:
     """Everything that was asked about one curve."""
     curve, level = scored.curve, request.confidence_level
-    if curve.auc < 0.5:
-        other = "lower" if curve.direction == "higher" else "higher"
-        warn(
-            f"The AUC of {scored.name!r} is under 0.5. If it was known beforehand that a {other} "
-            f'score means positive, say so with direction="{other}".'
-        )
+    warn_if_reversed(scored)
     estimates = {AUC: curve.auc_interval(request.method, **request.resampling)}
     for name, part in request.parts.items():
         estimates[name] = _part_estimate(curve, part, request)
@@ -87,6 +82,16 @@ def measure(scored: Scored, request: Request) -> Marker:
         band=band() if request.band else None,
         hull=curve.convex_hull().to_frame() if request.hull else None,
     )
+
+
+def warn_if_reversed(scored: Scored) -> None:
+    """Point out a score that does worse than chance."""
+    if scored.curve.auc < 0.5:
+        other = "lower" if scored.curve.direction == "higher" else "higher"
+        warn(
+            f"The AUC of {scored.name!r} is under 0.5. If it was known beforehand that a {other} "
+            f'score means positive, say so with direction="{other}".'
+        )
 
 
 def differences(markers: Sequence[Marker], request: Request) -> list[Difference]:

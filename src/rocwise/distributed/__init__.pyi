@@ -1,0 +1,7 @@
+from .connection import local_cluster as local_cluster
+from .curve import DistributedCurve as DistributedCurve
+from .fitting import glm as glm
+from .fitting import multinomial as multinomial
+from .folders import read_files as read_files
+from .markers import compare as compare
+from .markers import roc as roc

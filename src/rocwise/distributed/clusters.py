@@ -1,0 +1,77 @@
+"""Sums over clusters whose rows lie in any number of parts.
+
+Only each part's own totals travel, so neither a huge cluster nor millions of small ones gather
+in one place.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.covariance import Scatter, cluster_sums
+from rocwise.core.types import FloatArray, NumberArray
+from rocwise.core.weighting import Weighting
+from rocwise.distributed.exchange import Records, exchange, joined
+from rocwise.distributed.parts import Parts
+
+Held = TypeVar("Held")
+Other = TypeVar("Other")
+# Unweighted contributions of shape (rows, k), a slice of the rows at a time.
+Blocks: TypeAlias = Iterable[tuple[slice, FloatArray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Local(Generic[Held]):
+    """One part's `rows`. Their cluster codes are the part's own, and stand for `cluster_ids`."""
+
+    rows: Held
+    cluster_ids: NumberArray | None
+
+    def holding(self, rows: Other) -> "Local[Other]":
+        """Something else about rows with the same codes."""
+        return Local(rows, self.cluster_ids)
+
+
+def cluster_totals(blocks: Blocks, weighting: Weighting, ids: NumberArray | None) -> Records:
+    """The weighted total of each cluster within one part."""
+    assert weighting.cluster is not None
+    assert ids is not None
+    by_block = []
+    for rows, values in blocks:
+        weights = weighting.take(rows).weights
+        weighted = values if weights is None else values * weights[:, None]
+        by_block.append(_by_id({"id": weighting.cluster[rows], "total": weighted}))
+    totals = _by_id(joined(by_block))
+    return totals | {"id": ids[totals["id"]]}
+
+
+def cluster_scatter(totals: Parts[Records]) -> Scatter:
+    """The scatter of whole clusters, from each part's `cluster_totals`."""
+    addressed = totals.map(partial(_addressed, len(totals)))
+    return exchange(addressed, len(totals)).total(lambda found: Scatter.of(_by_id(found)["total"]))
+
+
+def count_clusters(parts: Parts[Local[Held]], weighting_of: Callable[[Held], Weighting]) -> int:
+    """The number of clusters that hold a row."""
+
+    def present(part: Local[Held]) -> Records:
+        codes, ids = weighting_of(part.rows).cluster, part.cluster_ids
+        assert codes is not None
+        assert ids is not None
+        used = np.flatnonzero(np.bincount(codes))
+        return {"id": ids[used], "total": np.ones((len(used), 1))}
+
+    return int(cluster_scatter(parts.map(present)).n_units)
+
+
+def _by_id(records: Records) -> Records:
+    codes, ids = pd.factorize(records["id"])
+    return {"id": ids, "total": cluster_sums(records["total"], codes, len(ids))}
+
+
+def _addressed(n_parts: int, records: Records) -> Records:
+    return records | {"to": (pd.util.hash_array(records["id"]) % n_parts).astype(np.int32)}

@@ -1,0 +1,205 @@
+"""A model's cases in parts, as the `Data` and `Source` that the ordinary fitting code reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from rocwise.core.covariance import Scatter
+from rocwise.core.errors import InputError
+from rocwise.core.types import FloatArray, IntArray
+from rocwise.distributed.clusters import Local, cluster_scatter, cluster_totals, count_clusters
+from rocwise.distributed.exchange import Records
+from rocwise.distributed.outcome import summaries_of
+from rocwise.distributed.parts import Parts
+from rocwise.models.cases import Cases
+from rocwise.models.data import Description, LocalData, LocalSource
+from rocwise.models.design import Design, design_from_summaries
+from rocwise.models.source import Block, Census, Source, Summary, block_slices
+from rocwise.models.threads import serial_blas
+
+
+@dataclass(frozen=True, eq=False)
+class _Count:
+    """`relative` is each class's weight in units of the part's `largest` sampling weight."""
+
+    n_rows: int
+    cases: IntArray
+    relative: FloatArray
+    largest: float
+
+    @classmethod
+    def of(cls, part: Local[Cases]) -> "_Count":
+        rows, weighting, size = part.rows, part.rows.weighting, len(part.rows.classes)
+        cases = np.bincount(rows.outcome, weighting.frequency, size).astype(np.int64)
+        if weighting.sampling is None:
+            return cls(rows.n_rows, cases, cases.astype(np.float64), 0.0)
+        largest = float(weighting.sampling.max(initial=0))
+        weights = replace(weighting, sampling=weighting.sampling / largest).weights
+        relative = np.bincount(rows.outcome, weights, size).astype(np.float64)
+        return cls(rows.n_rows, cases, relative, largest)
+
+
+@dataclass(frozen=True, eq=False)
+class DistributedData:
+    """Cases in parts, none of them empty, with their weights as they were given.
+
+    Their `source_rows` count from the beginning of the whole table.
+    """
+
+    parts: Parts[Local[Cases]]
+    description: Description
+    counts: list[_Count]
+
+    @classmethod
+    def of(cls, parts: Parts[Local[Cases]], description: Description) -> "DistributedData":
+        """Count some cases and their clusters, and leave out the parts that have none."""
+        counts = parts.each(_Count.of)
+        kept = [at for at, count in enumerate(counts) if count.n_rows]
+        parts = parts.take(kept)
+        if description.n_clusters is not None and kept:
+            n_clusters = count_clusters(parts, attrgetter("weighting"))
+            description = replace(description, n_clusters=n_clusters)
+        return cls(parts, description, [counts[at] for at in kept])
+
+    @property
+    def class_cases(self) -> IntArray:
+        """The number of cases in each class."""
+        none = np.zeros(len(self.description.classes), dtype=np.int64)
+        return sum((count.cases for count in self.counts), none)
+
+    @property
+    def n_source_rows(self) -> int:
+        """The rows of the table behind the cases; a grouped count has become two here."""
+        return self.parts.total(
+            lambda part: 1 + int(np.count_nonzero(np.diff(part.rows.source_rows)))
+        )
+
+    @cached_property
+    def census(self) -> Census:
+        """The rows, and each class's weight once sampling weights have a mean of 1."""
+        n_rows = sum(count.n_rows for count in self.counts)
+        return Census(n_rows, self._relative / self._relative_mean)
+
+    def learn_design(self) -> Design:
+        """Fix the levels, knots and scaling, exactly as one machine would."""
+        formula = self.description.formula
+        return design_from_summaries(formula, summaries_of(self.parts, formula.predictor_columns))
+
+    def with_formula(self, text: str) -> "DistributedData":
+        """The same rows and outcome for another formula."""
+        parts = self.parts.map(lambda part: part.holding(part.rows.with_formula(text)))
+        [formula] = replace(parts.take([0]), places=[""]).each(lambda part: part.rows.formula)
+        return replace(self, parts=parts, description=replace(self.description, formula=formula))
+
+    def source(self, design: Design) -> "DistributedSource":
+        return DistributedSource(
+            self._scaled.map(lambda part: part.holding(LocalData(part.rows).source(design))),
+            [count.n_rows for count in self.counts],
+            self.census,
+            has_sampling=self._largest > 0,
+            has_clusters=self.description.n_clusters is not None,
+        )
+
+    def total(self, summarise: Callable[[Cases], Summary]) -> Summary:
+        return self._scaled.total(lambda part: summarise(part.rows))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model that is sent to a worker, or pickled, goes without its rows."""
+        return type(None), ()
+
+    @property
+    def _largest(self) -> float:
+        return max(count.largest for count in self.counts)
+
+    @cached_property
+    def _relative(self) -> FloatArray:
+        top = self._largest
+        shares = [count.relative * (count.largest / top if top else 1) for count in self.counts]
+        return np.asarray(np.sum(shares, axis=0))
+
+    @property
+    def _relative_mean(self) -> float:
+        return float(self._relative.sum() / self.class_cases.sum())
+
+    @property
+    def _scaled(self) -> Parts[Local[Cases]]:
+        if not self._largest:
+            return self.parts
+        return self.parts.map(partial(_rescaled, self._largest, self._relative_mean))
+
+
+@dataclass(frozen=True, eq=False)
+class DistributedSource:
+    """A `Source` made of one for each part. The matrix is built afresh on every pass."""
+
+    parts: Parts[Local[LocalSource]]
+    sizes: list[int]
+    census: Census
+    has_sampling: bool
+    has_clusters: bool
+
+    @property
+    def is_design_based(self) -> bool:
+        return self.has_sampling or self.has_clusters
+
+    def total(self, summarise: Callable[[Block], Summary]) -> Summary:
+        return self.parts.total(lambda part: part.rows.total(summarise))
+
+    def scatter(self, contributions: Callable[[Block], FloatArray]) -> Scatter:
+        if self.has_clusters:
+            return cluster_scatter(self.parts.map(partial(_by_cluster, contributions)))
+        return self.parts.total(lambda part: part.rows.scatter(contributions))
+
+    def sample(self, most: int) -> Block:
+        """The rows that one machine would take, so that both start from the same point."""
+        step = -(-self.census.n_rows // most) | 1
+        firsts = -np.cumsum([0, *self.sizes[:-1]]) % step
+        used = np.flatnonzero(firsts < self.sizes).tolist()
+        slices = Parts.of(slice(int(firsts[at]), None, step) for at in used)
+        blocks = self.parts.take(used).map(lambda part, rows: part.rows.read(rows), slices).gather()
+
+        def stacked(name: str) -> Any:
+            pieces = [getattr(block, name) for block in blocks]
+            return None if pieces[0] is None else np.asfortranarray(np.concatenate(pieces))
+
+        return Block(*map(stacked, ("matrix", "outcome", "offset", "weights")))
+
+    def mapped(self, change: Callable[[Block], Block]) -> "DistributedSource":
+        return replace(self, parts=self.parts.map(partial(_changed, change)))
+
+    def beside(self, other: Source) -> "DistributedSource":
+        if not isinstance(other, DistributedSource):
+            raise InputError("The models were fitted to data held in different places; refit one.")
+        if other.sizes != self.sizes:
+            raise InputError(
+                "The models were fitted on different rows or partitions; fit both to one table "
+                "that has no missing values in any of their columns."
+            )
+        return replace(self, parts=self.parts.map(_beside, other.parts))
+
+
+def _rescaled(largest: float, mean: float, part: Local[Cases]) -> Local[Cases]:
+    weighting = part.rows.weighting
+    assert weighting.sampling is not None
+    weighting = replace(weighting, sampling=weighting.sampling / largest / mean)
+    return part.holding(replace(part.rows, weighting=weighting))
+
+
+def _changed(change: Callable[[Block], Block], part: Local[LocalSource]) -> Local[LocalSource]:
+    return part.holding(replace(part.rows, read=lambda rows: change(part.rows.read(rows))))
+
+
+def _beside(ours: Local[LocalSource], theirs: Local[LocalSource]) -> Local[LocalSource]:
+    return ours.holding(ours.rows.beside(theirs.rows))
+
+
+def _by_cluster(contributions: Callable[[Block], FloatArray], part: Local[LocalSource]) -> Records:
+    source = part.rows
+    slices = block_slices(source.census.n_rows, source.width)
+    blocks = ((rows, contributions(source.read(rows))) for rows in slices)
+    with serial_blas, np.errstate(all="ignore"):
+        return cluster_totals(blocks, source.cases.weighting, part.cluster_ids)

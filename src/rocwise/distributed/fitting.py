@@ -1,0 +1,158 @@
+"""Regression on a table in parts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rocwise.core.errors import InputError, check_choice
+from rocwise.core.gate import Rows
+from rocwise.core.types import Column, Label, Table
+from rocwise.distributed.clusters import Local
+from rocwise.distributed.data import DistributedData
+from rocwise.distributed.gate import Admitted, admit_parts
+from rocwise.distributed.outcome import Coding, Outcome, summaries_of
+from rocwise.distributed.parts import Parts
+from rocwise.distributed.tables import PartedTable, parted_table
+from rocwise.models.cases import GROUP_CLASSES, Cases, check_groups, ungrouped, with_categories
+from rocwise.models.data import Description
+from rocwise.models.formula.learning import fix_statistics
+from rocwise.models.formula.outcome import grouped_counts, is_grouped
+from rocwise.models.formula.parse import Formula, parse_formula, table_spellings
+from rocwise.models.formula.summaries import Part
+from rocwise.models.formula.syntax import Node, names_in
+from rocwise.models.glm import Glm, glm_of
+from rocwise.models.links import LINKS
+from rocwise.models.multinomial import MultinomialModel, multinomial_of
+
+
+def glm(
+    formula: str,
+    table: Table,
+    *,
+    link: str = "logit",
+    positive: Label | None = None,
+    firth: bool = False,
+    frequency_weights: Column | None = None,
+    sampling_weights: Column | None = None,
+    cluster: Column | None = None,
+) -> Glm:
+    """`rw.glm` for a Dask DataFrame or `read_files`, with the same options and the same result.
+
+    Weights and clusters are column names or Dask Series. The workers keep the columns in use for
+    as long as the model lives, for its profile intervals, tests and marginal effects.
+
+    >>> import dask.dataframe as dd, rocwise as rw
+    >>> table = dd.from_pandas(rw.example("wisconsin"), npartitions=3)
+    >>> model = rw.distributed.glm("malignant ~ texture + smoothness + symmetry", table)
+    >>> model.coefficients()["estimate"].round(4).tolist()
+    [-15.2031, 0.2865, 63.0573, 15.7126]
+    """
+    check_choice("link", link, LINKS)
+    parted, design = parted_table(
+        table,
+        frequency_weights=frequency_weights,
+        sampling_weights=sampling_weights,
+        cluster=cluster,
+    )
+    parsed, admitted = admit_formula(formula, parted, design)
+    data = model_data(parsed, admitted, positive=positive)
+    del admitted  # the workers may now forget the columns as they were read
+    return glm_of(data, data.learn_design(), link=link, firth=firth)
+
+
+def multinomial(
+    formula: str,
+    table: Table,
+    *,
+    reference: Label | None = None,
+    firth: bool = False,
+    frequency_weights: Column | None = None,
+    sampling_weights: Column | None = None,
+    cluster: Column | None = None,
+) -> MultinomialModel:
+    """`rw.multinomial` for a Dask DataFrame or `read_files`; see `glm`.
+
+    >>> import dask.dataframe as dd, rocwise as rw
+    >>> table = dd.from_pandas(rw.example("penguins").dropna(), npartitions=3)
+    >>> rw.distributed.multinomial("species ~ mass", table)
+    MultinomialModel(species ~ mass, logit, 333 rows, 3 classes, reference 'Adelie')
+    """
+    parted, design = parted_table(
+        table,
+        frequency_weights=frequency_weights,
+        sampling_weights=sampling_weights,
+        cluster=cluster,
+    )
+    parsed, admitted = admit_formula(formula, parted, design)
+    data = model_data(parsed, admitted, multiclass=True)
+    del admitted
+    return multinomial_of(data, data.learn_design(), reference=reference, firth=firth)
+
+
+def admit_formula(
+    text: str, table: PartedTable, design: Mapping[str, str], also_complete: Iterable[str] = ()
+) -> tuple[Formula, Admitted]:
+    """A formula, and the complete cases of its columns and of any in `also_complete`."""
+    formula = parse_formula(text, table.columns, reserved=list(design.values()))
+    extra = table_spellings(also_complete, table.columns).values()
+    names = list(dict.fromkeys([*formula.columns, *extra]))
+    labels = {*formula.label_columns, formula.outcome_name}
+    return formula, admit_parts(table, names, as_labels=labels, design=design)
+
+
+def model_data(
+    formula: Formula, admitted: Admitted, *, positive: Label | None = None, multiclass: bool = False
+) -> DistributedData:
+    """Code the outcome of admitted rows, and keep them on the workers."""
+    is_counts = is_grouped(formula.outcome)
+    code: Callable[[Cases], Cases]
+    if is_counts:
+        if multiclass or positive is not None:
+            raise InputError(
+                f"{formula.outcome_name} counts two classes, the positive one first; "
+                "fit a binary model, without positive=."
+            )
+        summaries = summaries_of(admitted.parts, names_in(formula.outcome))
+        classes, code = (
+            GROUP_CLASSES,
+            partial(_as_single, fix_statistics(formula.outcome, summaries)),
+        )
+    else:
+        outcome = Outcome.of(formula.outcome, admitted.parts)
+        coding = outcome.several() if multiclass else outcome.binary(positive)
+        classes, code = coding.classes, partial(_with_classes, coding)
+    parts = admitted.parts.map(partial(_cases, formula, code), Parts.of(admitted.starts)).held()
+    about = Description(
+        formula,
+        tuple(classes),
+        admitted.n_dropped,
+        admitted.missing_by_column,
+        admitted.n_clusters,
+        is_counts,
+    )
+    data = DistributedData.of(parts, about)
+    if is_counts:
+        check_groups(formula.outcome_name, data.class_cases.astype(np.float64))
+    return data
+
+
+def _cases(
+    formula: Formula, code: Callable[[Cases], Cases], part: Local[Rows], start: int
+) -> Local[Cases]:
+    rows = part.rows
+    positions = start + (np.arange(rows.n_rows) if rows.kept is None else np.flatnonzero(rows.kept))
+    columns, uncoded = with_categories(rows.columns, formula), np.zeros(rows.n_rows, dtype=np.int64)
+    return part.holding(
+        code(Cases(formula, columns, uncoded, [], rows.weighting, positions, 0, {}))
+    )
+
+
+def _with_classes(coding: Coding, cases: Cases) -> Cases:
+    return replace(cases, outcome=coding.apply(cases.columns), classes=coding.classes)
+
+
+def _as_single(outcome: Node, groups: Cases) -> Cases:
+    counts = grouped_counts(outcome, Part(groups.columns, groups.weighting.frequency))
+    return ungrouped(groups, counts)

@@ -1,0 +1,175 @@
+"""A folder of files, or one large file, as a table in parts."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pandas as pd
+
+from rocwise.core.columns import find_columns
+from rocwise.core.doubts import NOTES
+from rocwise.core.errors import InputError, counted, diverted_warnings, listed, warn
+from rocwise.core.numerals import Marks
+from rocwise.distributed.parts import Parts, require_dask
+from rocwise.distributed.pieces import Piece, pieces_of
+from rocwise.distributed.tables import PartedTable
+from rocwise.tables.cells import identifier_column, inferred_column
+
+_TABLE = re.compile(r".+\.(?:parquet|parq|pq|(?:csv|tsv|tab|txt|dat)(?:\.(?:gz|bz2|xz))?)", re.I)
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A piece, how to read it, and the `constants` that folders named ``site=A`` give it."""
+
+    piece: Piece
+    constants: Mapping[str, str]
+    options: Mapping[str, Any]
+
+    @property
+    def beginning(self) -> "Source":
+        """As little as shows the names of the columns."""
+        return replace(self, piece=self.piece.beginning)
+
+    def read(
+        self, *, columns: Sequence[str] | None = None, labels: Collection[str] = (), **options: Any
+    ) -> pd.DataFrame:
+        """As `read_table`. The `columns` must be spelled as the file spells them."""
+        stored = [name for name in columns or [] if name not in self.constants]
+        typed = [name for name in labels if name in stored]
+        table = self.piece.read(columns=stored or None, labels=typed, **options, **self.options)
+        if not len(table):
+            return pd.DataFrame(columns=list(columns or []))
+        for name in stored:
+            if name not in table.columns:  # a near match, such as another unit, is no match here
+                raise InputError(f"There is no column {name!r}; name it alike in every file.")
+        for name, text in self.constants.items():
+            if name not in table.columns and (columns is None or name in columns):
+                is_verbatim = options.get("verbatim", False)
+                cell = _constant(name, text, is_label=name in labels, is_verbatim=is_verbatim)
+                table[name] = cell.repeat(len(table)).array
+        return table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Files(PartedTable):
+    """The table that `read_files` gives. The first file with any rows names its columns."""
+
+    name: str
+    sources: Sequence[Source]
+    is_from_files = True
+
+    @property
+    def parts(self) -> Parts[Source]:
+        """The pieces, not yet read."""
+        return Parts.of(self.sources, [source.piece.place for source in self.sources])
+
+    @property
+    def columns(self) -> list[str]:
+        return self._first[1]
+
+    @property
+    def first_with_rows(self) -> int:
+        """The position of the part that names the columns."""
+        return self._first[0]
+
+    @cached_property
+    def _first(self) -> tuple[int, list[str]]:
+        for at in range(len(self.sources)):
+            if names := self.parts.take([at]).each(_names)[0]:
+                return at, names
+        raise InputError(f"{self.name} holds no rows.")
+
+    def read(self, names: Sequence[str], as_typed: Collection[str]) -> Parts[pd.DataFrame]:
+        spelled = {name: self.columns[at] for name, at in find_columns(names, self.columns).items()}
+        return self.parts.map(partial(_renamed, spelled, [spelled[name] for name in as_typed]))
+
+    def __repr__(self) -> str:
+        return f"Files({self.name!r}, {counted(len(self.sources), 'part')})"
+
+
+def read_files(
+    path: str | os.PathLike[str],
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    skip: int | None = None,
+) -> Files:
+    """A folder of Parquet or CSV files, or one large file, as a `table` for this namespace.
+
+    The workers read it, as `rw.read_table` would and with its options, so they must find it under
+    the same path. Files are taken in the order of their names, ``part-2`` before ``part-10``, from
+    subfolders too; one called ``site=A`` gives its rows that column.
+
+    >>> import rocwise as rw
+    >>> rw.example("wisconsin").to_csv("study.csv", sep=";", decimal=",", index=False)
+    >>> rw.distributed.roc("malignant", "texture", table=rw.distributed.read_files("study.csv"))
+    DistributedCurve(AUC 0.7758, 212 positive, 357 negative)
+    """
+    require_dask()
+    root = Path(path).expanduser()
+    options = {"sep": sep, "decimal": decimal, "encoding": encoding, "sheet": sheet, "skip": skip}
+    sources = []
+    for file in _tables_in(root) if root.is_dir() else [root]:
+        folders = (name.partition("=") for name in file.relative_to(root).parts[:-1])
+        constants = {unquote(key): unquote(value) for key, sign, value in folders if sign}
+        pieces = pieces_of(file.resolve(), str(file))
+        sources += [Source(piece, constants, options) for piece in pieces]
+    return Files(str(root), sources)
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    files = list(_visible_files(folder, set()))
+    tables = [file for file in files if _TABLE.fullmatch(file.name)]
+    if not tables:
+        raise InputError(f"{folder} holds no Parquet or CSV files.")
+    if others := [
+        str(file.relative_to(folder)) for file in files if not _TABLE.fullmatch(file.name)
+    ]:
+        warn(f"Only Parquet and CSV files are read from {folder}, so not {listed(others)}.")
+    return tables
+
+
+def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Names that start with . or _ are the bookkeeping of whatever wrote the folder."""
+
+    def natural(path: Path) -> tuple[list[Any], str]:
+        words = re.split(r"([0-9]+)", path.name)
+        return [int(word) if at % 2 else word for at, word in enumerate(words)], path.name
+
+    for entry in sorted(folder.iterdir(), key=natural):
+        is_hidden = entry.name.startswith(".") or (entry.name[0] == "_" and "=" not in entry.name)
+        if is_hidden or entry.resolve() in seen:  # a link mustn't count a file twice
+            continue
+        seen.add(entry.resolve())
+        yield from _visible_files(entry, seen) if entry.is_dir() else [entry]
+
+
+def _constant(name: str, text: str, *, is_label: bool, is_verbatim: bool) -> pd.Series:
+    cell = pd.Series([None if text == _NO_VALUE else text], dtype="str")
+    if is_verbatim:
+        return cell
+    if is_label:
+        return pd.Series(identifier_column(name, cell, lambda _: name).values)
+    return pd.Series(inferred_column(name, cell, Marks(stated="."), lambda _: name).values)
+
+
+def _names(source: Source) -> list[str]:
+    with diverted_warnings():  # they are given when the columns are read for use
+        return source.beginning.read().columns.tolist()
+
+
+def _renamed(spelled: Mapping[str, str], labels: list[str], source: Source) -> pd.DataFrame:
+    table = source.read(columns=list(spelled.values()), labels=labels)
+    notes = table.attrs.get(NOTES, {})
+    renamed = table[list(spelled.values())].set_axis(list(spelled), axis="columns")
+    renamed.attrs[NOTES] = {name: notes[own] for name, own in spelled.items() if own in notes}
+    return renamed

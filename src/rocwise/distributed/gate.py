@@ -1,0 +1,193 @@
+"""Taking a table in parts through the gate. What concerns the whole table is judged on totals."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+
+from rocwise.core.columns import select_columns
+from rocwise.core.errors import InputError, counted, diverted_warnings, warn
+from rocwise.core.gate import Rows, admit, describe_missing, warn_dropped
+from rocwise.core.types import Missing
+from rocwise.core.values import MOST_CASES, as_numbers
+from rocwise.core.weighting import Weighting
+from rocwise.distributed.agreement import Conversion, Seen, Survey, agree, mixes_numbers_and_text
+from rocwise.distributed.clusters import Local, count_clusters
+from rocwise.distributed.parts import Parts
+from rocwise.distributed.tables import PartedTable
+
+# Each file of a folder may repeat one remark in its own words.
+MOST_WARNINGS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Admitted:
+    """The parts that have complete rows. `starts` counts the table's rows before each.
+
+    `design` names the column behind each kind of weight or cluster that was given.
+    """
+
+    parts: Parts[Local[Rows]]
+    starts: list[int]
+    design: Mapping[str, str]
+    n_rows: int
+    n_dropped: int
+    missing_by_column: dict[str, int]
+    n_clusters: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    columns: dict[str, pd.Series]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Count:
+    n_given: int
+    n_rows: int
+    n_cases: int
+    n_dropped: int
+    missing_by_column: dict[str, int]
+
+
+def admit_parts(
+    table: PartedTable,
+    names: Sequence[str],
+    *,
+    as_labels: Collection[str],
+    design: Mapping[str, str],
+    missing: Missing = "drop",
+) -> Admitted:
+    """The complete cases of some columns, typed alike in every part, with one warning for all."""
+    cluster = design.get("cluster")
+    wanted = list(dict.fromkeys([*names, *design.values()]))
+    labels = [name for name in wanted if name in as_labels or name == cluster]
+    plain_ids = cluster if cluster not in names else None
+    as_typed = [] if cluster is None else [cluster]
+    read, surveys, remarks = _surveyed(table, wanted, labels, as_typed, plain_ids)
+    mixed = [name for name in labels if mixes_numbers_and_text(surveys[name])]
+    if table.is_from_files and set(mixed) - set(as_typed):
+        read, surveys, remarks = _surveyed(table, wanted, labels, [*as_typed, *mixed], plain_ids)
+    with diverted_warnings() as more:
+        conversions = {
+            name: agree(
+                name,
+                surveys[name],
+                is_labels=name in labels,
+                is_cluster=name == plain_ids,
+                is_from_files=table.is_from_files,
+            )
+            for name in wanted
+        }
+    pass_on([*remarks, *more])
+    parts = read.map(partial(_admit_part, list(names), design, conversions))
+    counts = parts.each(_count)
+    gaps = sum((Counter(count.missing_by_column) for count in counts), Counter[str]())
+    missing_by_column = {name: gaps[name] for name in wanted if name in gaps}
+    _check_whole(counts, missing_by_column, missing, parts.places)
+    kept = [at for at, count in enumerate(counts) if count.n_rows]
+    parts, n_clusters = parts.take(kept), None
+    if cluster is not None and (n_clusters := count_clusters(parts, attrgetter("weighting"))) < 2:
+        raise InputError(f"{cluster!r} has a single cluster; a variance needs at least two.")
+    n_dropped = sum(count.n_dropped for count in counts)
+    warn_dropped(n_dropped, missing_by_column)
+    starts = np.cumsum([0, *(count.n_given for count in counts)])[kept].tolist()
+    n_rows = sum(count.n_rows for count in counts)
+    return Admitted(parts, starts, design, n_rows, n_dropped, missing_by_column, n_clusters)
+
+
+def pass_on(messages: Sequence[str]) -> None:
+    """Issue the workers' warnings, each once."""
+    distinct = list(dict.fromkeys(messages))
+    for message in distinct[:MOST_WARNINGS]:
+        warn(message)
+    if len(distinct) > MOST_WARNINGS:
+        warn(f"Reading gave {counted(len(distinct) - MOST_WARNINGS, 'more warning')}.")
+
+
+def _surveyed(
+    table: PartedTable, names: list[str], labels: list[str], as_typed: list[str], ids: str | None
+) -> tuple[Parts[_Read], dict[str, Survey], list[str]]:
+    frames = table.read(names, as_typed)
+    build = frames.build  # wrapped, not mapped, so as to catch the reader's warnings too
+
+    def read(*inputs: object) -> _Read:
+        with diverted_warnings() as messages:
+            columns = select_columns(build(*inputs), names, as_labels=labels)
+        if ids is not None and isinstance(columns[ids].dtype, pd.CategoricalDtype):
+            plain = columns[ids].astype(object).where(columns[ids].notna(), None).to_frame(ids)
+            columns |= select_columns(plain, [ids], as_labels=[ids])
+        return _Read(columns, messages)
+
+    held = Parts(frames.inputs, frames.places, read, frames.graph, frames.client).held()
+    found = held.each(lambda part: (list(map(Seen.of, part.columns.values())), part.warnings))
+    by_place = [(place, seen) for place, (seen, _) in zip(held.places, found, strict=True)]
+    surveys: dict[str, Survey] = {
+        name: [(place, column) for place, seen in by_place if (column := seen[at])]
+        for at, name in enumerate(names)
+    }
+    return held, surveys, [message for _, messages in found for message in messages]
+
+
+def _admit_part(
+    names: list[str], design: Mapping[str, str], conversions: Mapping[str, Conversion], part: _Read
+) -> Local[Rows]:
+    """Rows that can't count are left out first, since a part may well have no others."""
+    gaps = {name: values.isna().to_numpy() for name, values in part.columns.items()}
+    kept = ~np.logical_or.reduce(list(gaps.values()))
+    missing_by_column = {name: int(gap.sum()) for name, gap in gaps.items() if gap.any()}
+    nothing = Rows({}, Weighting(), kept, 0, int((~kept).sum()), missing_by_column)
+    if not kept.any():
+        return Local(nothing, None)
+    is_whole = kept.all()
+    columns = {
+        name: conversions[name](values if is_whole else values[kept])
+        for name, values in part.columns.items()
+    }
+    weights = {option: columns[name] for option, name in design.items() if option != "cluster"}
+    if weights and not np.all([as_numbers(one) != 0 for one in weights.values()], axis=0).any():
+        return Local(nothing, None)
+    rows = admit(columns, **weights)  # type: ignore[arg-type]
+    if rows.kept is not None:
+        kept[kept] = rows.kept
+    weighting, ids = rows.weighting, None
+    if "cluster" in design:
+        codes, distinct = pd.factorize(rows.columns[design["cluster"]])
+        weighting, ids = replace(weighting, cluster=codes.astype(np.int64)), np.asarray(distinct)
+    admitted = {name: rows.columns[name] for name in names}
+    whole = replace(nothing, columns=admitted, weighting=weighting, n_rows=rows.n_rows)
+    return Local(replace(whole, kept=None) if kept.all() else whole, ids)
+
+
+def _count(part: Local[Rows]) -> _Count:
+    rows, frequency = part.rows, part.rows.weighting.frequency
+    n_given = rows.n_rows if rows.kept is None else len(rows.kept)
+    n_cases = rows.n_rows if frequency is None else int(frequency.sum())
+    return _Count(n_given, rows.n_rows, n_cases, rows.n_dropped, rows.missing_by_column)
+
+
+def _check_whole(
+    counts: list[_Count], gaps: dict[str, int], missing: Missing, places: Sequence[str]
+) -> None:
+    if not any(count.n_given for count in counts):
+        raise InputError("There are no rows: every partition is empty.")
+    if gaps and missing == "error":
+        first = next(place for place, count in zip(places, counts, strict=True) if count.n_dropped)
+        raise InputError(
+            f"Found {counted(sum(gaps.values()), 'missing value')} ({describe_missing(gaps)}), "
+            f'first in {first}; pass missing="drop" to leave those rows out.'
+        )
+    if all(count.n_dropped == count.n_given for count in counts):
+        raise InputError(
+            f"Every row has a missing value ({describe_missing(gaps)}); "
+            "leave out the emptiest column."
+        )
+    if not any(count.n_rows for count in counts):
+        raise InputError("Every weight is zero, which leaves no rows to analyse.")
+    if sum(count.n_cases for count in counts) >= MOST_CASES:
+        raise InputError("The frequency weights add up to more than 2^53 cases, the limit.")

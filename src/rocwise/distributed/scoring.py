@@ -1,0 +1,76 @@
+"""Scoring files on the workers, into one CSV file that the driver writes as the parts arrive."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from rocwise.core.columns import find_columns
+from rocwise.core.errors import InputError, counted, diverted_warnings, listed, warn
+from rocwise.core.output import atomic_path, spreadsheet_safe
+from rocwise.core.progress import track
+from rocwise.decisions.rule import Rule
+from rocwise.distributed.folders import Files, Source
+from rocwise.distributed.gate import pass_on
+from rocwise.storage.records import Model
+from rocwise.storage.scoring import Totals, score_reading
+
+
+@dataclass(frozen=True)
+class _Written:
+    header: bytes
+    rows: bytes
+    totals: Totals
+    warnings: list[str]
+
+
+def score_files(model: Model, rule: Rule | None, files: Files, out: Path) -> Totals:
+    """Write every row, in order, with its predictions: the whole file, or else nothing."""
+    names = files.parts.take([files.first_with_rows]).each(_all_names)[0]
+    positions = find_columns(model.design.columns, files.columns)
+    spelled = {name: files.columns[at] for name, at in positions.items()}
+    parts = files.parts.map(partial(_score, model, rule, names, spelled))
+    totals, remarks = None, []
+    with atomic_path(out) as temporary, temporary.open("wb") as file:
+        for part in track(parts.one_by_one(), "Scoring", total=len(parts)):
+            if part is not None:
+                file.writelines([part.header * (totals is None), part.rows])
+                totals = part.totals if totals is None else totals + part.totals
+                remarks += part.warnings
+    assert totals is not None
+    pass_on([remark for remark in remarks if not remark.startswith("No prediction for")])
+    if totals.n_unscored:
+        warn(f"No prediction for {counted(totals.n_unscored, 'row')} with missing values.")
+    return totals
+
+
+def _all_names(source: Source) -> list[str]:
+    with diverted_warnings():
+        return source.beginning.read(verbatim=True).columns.tolist()
+
+
+def _score(
+    model: Model, rule: Rule | None, names: list[str], spelled: dict[str, str], source: Source
+) -> _Written | None:
+    with diverted_warnings() as messages:
+        cells = source.read(verbatim=True)
+        if not len(cells):
+            return None
+        if list(cells.columns) != names:
+            if odd := (Counter(cells.columns) - Counter(names)) + (
+                Counter(names) - Counter(cells.columns)
+            ):
+                raise InputError(
+                    f"The columns differ from those of the first file, in {listed(odd)}; score "
+                    "such files apart."
+                )
+            if len(set(names)) < len(names):
+                raise InputError("Columns that share a name must stand in one order in every file.")
+            cells = cells[names]
+        values = source.read(columns=list(spelled.values()))
+        scored = score_reading(
+            model, rule, lambda **asked: cells if "verbatim" in asked else values, ""
+        )
+    table = spreadsheet_safe(scored.table)
+    header, rows = table[:0].to_csv(index=False), table.to_csv(index=False, header=False)
+    return _Written(header.encode(), rows.encode(), scored.totals, messages)

@@ -1,0 +1,79 @@
+"""The spread of AUCs and the confusion table, summed over parts with their weights and clusters."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rocwise.core.errors import InputError
+from rocwise.core.types import BoolArray, FloatArray, NumberArray
+from rocwise.curves.cases import Cases
+from rocwise.curves.delong import Spread, cluster_columns, spread_of_rows
+from rocwise.curves.pairing import check_same
+from rocwise.curves.tally import Balance
+from rocwise.distributed.clusters import Local, cluster_scatter, cluster_totals
+from rocwise.distributed.exchange import Records
+from rocwise.distributed.parts import Parts
+from rocwise.metrics.confusion import Confusion
+from rocwise.models.threads import serial_blas
+
+
+def check_same_rows(ours: Parts[Local[Cases]], theirs: Parts[Local[Cases]]) -> None:
+    """Refuse to pair curves unless they hold the same cases in the same parts."""
+    if len(ours) != len(theirs):
+        raise InputError(
+            "Paired curves need the same rows in the same partitions; build both from one table, "
+            "or pass paired=False for independent samples."
+        )
+    ours.map(_check_part, theirs).gather()
+
+
+def spread_of_parts(
+    rows: Parts[Local[Cases]], values: Parts[FloatArray], total: Balance, *, has_clusters: bool
+) -> Spread:
+    """The spread of each part's (rows, k) contributions, or of their differences."""
+    [spread] = rows.map(partial(_spread, total), values).summed().gather()
+    if not has_clusters:
+        return spread
+    return replace(spread, clusters=cluster_scatter(rows.map(partial(_by_cluster, total), values)))
+
+
+def confusion_of_parts(
+    rows: Parts[Local[Cases]], calls: Callable[[NumberArray], BoolArray], *, has_clusters: bool
+) -> Confusion:
+    """The table of a rule that `calls` some scores positive."""
+
+    def of_cases(part: Local[Cases]) -> Confusion:
+        cases, weighting = part.rows, part.rows.weighting
+        return Confusion.of(cases.is_positive, calls(cases.scores), weighting)
+
+    def by_cluster(part: Local[Cases]) -> Records:
+        cases = part.rows
+        cells = np.eye(4)[2 * ~calls(cases.scores) + ~cases.is_positive]
+        return cluster_totals([(slice(None), cells)], cases.weighting, part.cluster_ids)
+
+    table = rows.total(of_cases)
+    if not has_clusters:
+        return table
+    assert table.design is not None  # but it has counted a cluster once in each of its parts
+    return replace(
+        table, design=replace(table.design, scatter=cluster_scatter(rows.map(by_cluster)))
+    )
+
+
+def _check_part(ours: Local[Cases], theirs: Local[Cases]) -> None:
+    check_same(ours.rows, theirs.rows)
+    if not np.array_equal(np.asarray(ours.cluster_ids), np.asarray(theirs.cluster_ids)):
+        raise InputError("The clusters of the paired curves differ; give both the same.")
+
+
+def _spread(total: Balance, part: Local[Cases], values: FloatArray) -> Spread:
+    weighting = replace(part.rows.weighting, cluster=None)
+    with serial_blas:
+        return spread_of_rows(values, part.rows.is_positive, weighting, total)
+
+
+def _by_cluster(total: Balance, part: Local[Cases], values: FloatArray) -> Records:
+    columns = cluster_columns(values, part.rows.is_positive, total)
+    return cluster_totals([(slice(None), columns)], part.rows.weighting, part.cluster_ids)
