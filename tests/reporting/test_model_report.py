@@ -88,7 +88,7 @@ def test_the_predictors_are_described_within_each_class(voters):
     )
 
     scaled = rw.glm("vote ~ scale(age) + old", cases).odds_ratios().loc["scale(age)"]
-    cell = table_of(report, "coefficients").shown["The same for one SD"][1]
+    cell = table_of(report, "odds-ratios").shown["The same for one SD"][0]
     assert list(map(float, re.findall(r"[\d.]+", cell))) == pytest.approx(
         scaled[:3].tolist(), abs=0.005
     )

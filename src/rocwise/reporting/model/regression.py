@@ -46,6 +46,8 @@ def model_section(found: Findings) -> Section:
     """The fit, its coefficients and its terms."""
     effects = found.effects
     blocks: list[Block] = [Facts(_fit_facts(found)), coefficient_table(found)]
+    if effects.odds_ratios is not None and len(effects.odds_ratios):
+        blocks.append(_odds_table(found))
     if (tests := effects.term_tests) is not None:
         blocks.append(_term_table(tests))
     if (margins := effects.marginal_effects) is not None and len(margins):
@@ -65,23 +67,38 @@ def coefficient_frame(found: Findings) -> pd.DataFrame:
 def coefficient_table(found: Findings, *, is_brief: bool = False) -> Table:
     """The brief form, for a terminal, gives an interval for the odds ratio alone."""
     frame, level = coefficient_frame(found), ci_name(found.level)
-    shown = {"Class": list(map(str, frame["class"]))} if "class" in frame else {}
-    shown["Term"] = frame["term"].tolist()
-    n_labels, has_odds = len(shown), "odds_ratio" in frame
+    shown = _row_names(frame)
+    n_labels = len(shown)
     shown["Coefficient"] = [significant(value, 4) for value in frame["estimate"]]
     if not is_brief:
         shown["SE"] = list(map(significant, frame["se"]))
-    if not (is_brief and has_odds):
-        shown[level] = _spans(frame["low"], frame["high"])
-    if has_odds:
+    if is_brief and "odds_ratio" in frame:
         shown[f"Odds ratio ({level})"] = odds_cells(frame)
-    if has_odds and found.sds and not is_brief:
-        shown["The same for one SD"] = odds_cells(_for_one_sd(frame, found.sds))
+    else:
+        shown[level] = _spans(frame["low"], frame["high"])
     shown["p"] = list(map(pvalue, frame["pvalue"]))
     caption = f"Coefficients, with {found.effects.coefficients.attrs['interval']} intervals."
-    if has_odds:
-        caption += " An odds ratio is for one unit of a number, or against a factor's first level."
     return Table("coefficients", caption, frame, shown, n_labels)
+
+
+def _odds_table(found: Findings) -> Table:
+    frame = coefficient_frame(found).dropna(subset="odds_ratio")
+    shown, level = _row_names(frame), ci_name(found.level)
+    n_labels = len(shown)
+    shown[f"Odds ratio ({level})"] = odds_cells(frame)
+    if found.sds:
+        for_one_sd = _for_one_sd(frame, found.sds)
+        shown["The same for one SD"] = odds_cells(for_one_sd)
+        frame = frame.join(for_one_sd.add_suffix("_for_one_sd"))
+    caption = "Odds ratios, for one unit of a number or against a factor's reference level."
+    if isinstance(found.model, MultinomialModel):
+        caption += f" The odds are those of each class against {found.model.reference}."
+    return Table("odds-ratios", caption, frame.filter(regex="^(class|term|odds)"), shown, n_labels)
+
+
+def _row_names(frame: pd.DataFrame) -> dict[str, list[str]]:
+    names = {"Class": list(map(str, frame["class"]))} if "class" in frame else {}
+    return names | {"Term": frame["term"].tolist()}
 
 
 def odds_cells(frame: pd.DataFrame) -> list[str]:

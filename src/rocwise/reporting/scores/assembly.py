@@ -99,7 +99,7 @@ def _curves(found: Findings) -> list[Block]:
     caption = "The empirical ROC curves." if len(curves) > 1 else "The empirical ROC curve."
     caption += " Bands are pointwise." * request.band
     caption += " The partial area is shaded." * any(shaded.values())
-    marks = {one.scored.name: one.cut.threshold for one in markers[:MOST_IN_DETAIL]}
+    marks = {one.scored.name: one.cut.threshold for one in markers if len(markers) <= 2}
     drawings = [("roc", caption, partial(plot.roc, curves, band=bands, thresholds=marks, **shaded))]
     smoothed: dict[str, RocPath] = {m.scored.name: m.smoothed for m in markers if m.smoothed}
     if smoothed:
