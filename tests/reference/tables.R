@@ -37,6 +37,12 @@ saveRDS(native, at("version2.rds"), version = 2, compress = "xz")
 saveRDS(double_it, at("function.rds"))
 suppressWarnings(save(model, double_it, bytes, places, correlations, native,
                       file = at("workspace.RData")))
+crowd <- list2env(setNames(as.list(1:1500), paste0("v", 1:1500)))
+crowd$nested <- compiler::cmpfun(eval(bquote(function(x) {
+  lapply(x, .(compiler::cmpfun(function(y) if (y) c(y + 1) else c(y + 1))))
+})))
+crowd$native <- native
+save(list = ls(crowd), envir = crowd, file = at("crowded.RData"), compress = "xz")
 save(native, study, file = at("two.rda"), compress = "bzip2")
 saveRDS(as.matrix(study[c("outcome", "marker")]), at("matrix.rds"))
 saveRDS(list(train = study, test = data.frame(x = 1:2, row.names = c("p1", "p2"))), at("list.rds"))

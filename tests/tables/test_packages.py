@@ -25,7 +25,7 @@ OUTCOME = [0, 1, 0, 1, 1, 0, 0, 1, 1, 0, 1, 0]
 GRADES = pd.Categorical.from_codes(
     [0, 1, 2, 2, 1, 0, 1, -1, 0, 2, 1, 1], ["Low", "Medium", "High"], ordered=True
 )
-NATIVE = ["study.rds", "version2.rds", "workspace.RData"]
+NATIVE = ["study.rds", "version2.rds", "workspace.RData", "crowded.RData"]
 LABELLED = ["study.sav", "study.zsav", "study.dta", "haven.rds"]
 EVERY = [*NATIVE, *LABELLED, "study.xpt", "study.sas7bdat"]
 

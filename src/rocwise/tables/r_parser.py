@@ -4,13 +4,17 @@ import io
 import warnings
 from typing import Any
 
-from rdata.parser import DEFAULT_ALTREP_MAP, RData, RObject, RObjectType, parse_data
-from rdata.parser._parser import BYTECODE_SPECIAL_SET, parse_r_object_info
+from rdata.parser import DEFAULT_ALTREP_MAP, RData, RObject, parse_data
+from rdata.parser._parser import parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 
 # Kinds of object that the library doesn't know. A glm's family holds the first two.
-_UNBOUND_VALUE, _BASE_NAMESPACE, _PACKAGE, _RAW = 252, 250, 248, 24
-_NULL, _HAS_ATTRIBUTES = 254, 1 << 9
+_UNBOUND_VALUE, _BASE_NAMESPACE, _PACKAGE, _RAW, _WEAK_REFERENCE = 252, 250, 248, 24, 23
+_UNKNOWN = {_UNBOUND_VALUE, _BASE_NAMESPACE, _PACKAGE, _RAW, _WEAK_REFERENCE}
+# Compiled functions, in which the library loses its place, and the cells of their source.
+_BYTECODE, _REPEATED_CELL, _NAMED_CELL = 21, 243, 244
+_PAIR, _CALL, _CELLS_WITH_ATTRIBUTES = 2, 6, (239, 240)
+_NULL, _HAS_ATTRIBUTES, _HAS_TAG = 254, 1 << 9, 1 << 10
 
 
 def parse_r(data: bytes) -> RData:
@@ -25,7 +29,7 @@ def parse_r(data: bytes) -> RData:
 
 
 class _Parser(ParserXDR):
-    """Steps over the unknown kinds of object, none of which can be a table."""
+    """Steps over compiled code and the unknown kinds of object, none of which can be a table."""
 
     def parse_int(self) -> int:
         return int.from_bytes(self.parse_string(4), signed=True)
@@ -41,20 +45,58 @@ class _Parser(ParserXDR):
         references = [] if reference_list is None else reference_list
         flags = self.parse_int()
         kind = flags & 0xFF
-        is_unknown = kind in (_UNBOUND_VALUE, _BASE_NAMESPACE, _PACKAGE, _RAW)
-        if not is_unknown or (
-            info_int is not None and RObjectType(info_int) in BYTECODE_SPECIAL_SET
-        ):
+        if kind == _PAIR:
+            return self._pairs(flags, references)
+        if kind != _BYTECODE and kind not in _UNKNOWN:
             self.file.seek(-4, io.SEEK_CUR)
-            return super().parse_R_object(references, bytecode_rep_list, info_int)
+            return super().parse_R_object(references)
         nothing = RObject(parse_r_object_info(_NULL), None, None, None)
-        if kind == _RAW:
+        if kind == _BYTECODE:
+            self.parse_int()
+            self._pass_bytecode(references)
+        elif kind == _RAW:
             self.file.seek(self.parse_int(), io.SEEK_CUR)
-            if flags & _HAS_ATTRIBUTES:
-                self.parse_R_object(references, bytecode_rep_list)
         elif kind == _PACKAGE:
             self.parse_int()
             for _ in range(self.parse_int()):
-                self.parse_R_object(references, bytecode_rep_list)
+                self.parse_R_object(references)
+        if kind in (_PACKAGE, _WEAK_REFERENCE):
             references.append(nothing)
+        if flags & _HAS_ATTRIBUTES:
+            self.parse_R_object(references)
         return nothing
+
+    def _pairs(self, flags: int, references: list[RObject]) -> RObject:
+        """A linked list, read in a loop because a workspace may hold thousands of objects."""
+        links = []
+        while flags & 0xFF == _PAIR:
+            attributes = self.parse_R_object(references) if flags & _HAS_ATTRIBUTES else None
+            tag = self.parse_R_object(references) if flags & _HAS_TAG else None
+            links.append((flags, self.parse_R_object(references), attributes, tag))
+            flags = self.parse_int()
+        self.file.seek(-4, io.SEEK_CUR)
+        rest = self.parse_R_object(references)
+        for flags, first, attributes, tag in reversed(links):
+            rest = RObject(parse_r_object_info(flags), (first, rest), attributes, tag)
+        return rest
+
+    def _pass_bytecode(self, references: list[RObject]) -> None:
+        self.parse_R_object(references)
+        for _ in range(self.parse_int()):
+            if (kind := self.parse_int()) == _BYTECODE:
+                self._pass_bytecode(references)
+            else:
+                self._pass_source(kind, references)
+
+    def _pass_source(self, kind: int, references: list[RObject]) -> None:
+        while kind in (_PAIR, _CALL, _NAMED_CELL, *_CELLS_WITH_ATTRIBUTES):
+            if kind == _NAMED_CELL:
+                _, kind = self.parse_int(), self.parse_int()
+            for _ in range(1 + (kind in _CELLS_WITH_ATTRIBUTES)):  # its attributes and its tag
+                self.parse_R_object(references)
+            self._pass_source(self.parse_int(), references)
+            kind = self.parse_int()
+        if kind == _REPEATED_CELL:
+            self.parse_int()
+        else:
+            self.parse_R_object(references)
