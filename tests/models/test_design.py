@@ -204,6 +204,21 @@ def test_codes_are_not_compared_with_the_words_they_stand_for():
             matrix(design, g=[1, 2])
 
 
+def test_new_labels_name_the_columns_and_cover_new_rows_or_refuse_them():
+    formula = 'vote ~ cut(age, c(18, 40, 65, 95)) + factor(educ > 4, labels = c("no", "yes"))'
+    design, _ = learn(formula, example("anes96"))
+    assert design.column_names[1:] == ["cut(age)[(40,65]]", "cut(age)[(65,95]]", "educ > 4[yes]"]
+    assert matrix(design, age=[40, 95], educ=[4, 5]).tolist() == [[1, 0, 0, 0], [1, 0, 1, 1]]
+    with pytest.raises(rw.InputError, match="unseen level in row 1, where 'age' is 18"):
+        matrix(design, age=[19, 18], educ=4)
+
+
+def test_an_outcome_can_be_given_labels():
+    model = rw.glm('factor(vote, 1:0, c("no", "yes")) ~ 1', example("anes96"))
+    assert model.predict({"x": [0]}).item() == pytest.approx(1 - example("anes96").vote.mean())
+    assert rw.multinomial("cut(age, c(0, 40, 99)) ~ 1", example("anes96")).classes[1] == "(40,99]"
+
+
 def test_rows_with_unseen_levels_can_be_found():
     design, _ = learn("y ~ g", {"y": [0, 1], "g": ["a", "b"]})
     assert design.has_known_levels({"g": pd.Series(["b", "z"])}).tolist() == [True, False]
@@ -227,6 +242,16 @@ def test_rows_with_unseen_levels_can_be_found():
         ("log(poly(mass, 2))", "poly(mass, 2) can't stand there"),
         ("I(mass + c(1, 2))", "c(1, 2) can't stand there"),
         ("I(mean(mass))", "is the same in every row"),
+        ("cut(mass, c(2700, 4000, Inf))", "runs from 2700 to 6300, and the breaks of cut() leave"),
+        ("cut(mass, c(0, 0, Inf))", "repeat; give distinct ones"),
+        ('cut(mass, 3, c("a", "b"))', "has 2 labels for 3 intervals"),
+        ("cut(species, 2)", "needs numbers"),
+        ("cut(mass, Inf)", "a whole number between 2 and 500"),
+        ('I(cut(mass, 2) == "a")', "can't stand there"),
+        ("I(mass < Inf)", "Inf can only be a break"),
+        ("I(mass %% 0)", "isn't a finite number"),
+        ('factor(year, 2007:2008, c("a", "b"))', "leaves out 2009"),
+        ('factor(year, labels = c("a", "b"))', "has 2 labels for 3 levels"),
         ("poly(year, 3)", "needs more than 3 distinct values"),
         ("poly(mass, 1000000)", "between 1 and 10"),
         ("poly(mass, bill_depth)", "whole number"),

@@ -42,6 +42,11 @@ on_penguins <- paste("year ~", c(
 ))
 on_anes <- paste("vote ~", c(
   "factor(educ)", "as.factor(income)", 'relevel(factor(PID), ref = "3")', "I(educ %in% 3:5)",
+  "cut(age, c(18, 40, 65, Inf))", "cut(age, c(65, -Inf, 40, 91), right = F, include.lowest = T)",
+  "cut(age, 4) * income", "cut(age, quantile(age, 0:4/4), include.lowest = TRUE)",
+  'relevel(cut(log(age), c(0, 3.5, 4, 5), c("young", "mid", "old")), ref = "mid")',
+  'factor(educ > 4, labels = c("school", "college"))', "factor(age %% 3) + I(-age %% 2.5) + I(2 * age %% -7)",
+  'factor(selfLR, 7:1, c("right", "right", "right", "centre", "left", "left", "left"))',
   "poly(age)", "poly(age, 3)", "poly(age, degree = 10)", "poly(popul, 5)", "poly(age, 3, raw = TRUE)",
   "poly(educ, 6)", "poly(scale(age), 2)",
   "ns(age)", "ns(age, 2)", "ns(age, 3)", "ns(age, df = 4)", "ns(age, 5)", "ns(age, 12)",

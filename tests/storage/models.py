@@ -1,4 +1,7 @@
-"""One model of each kind, on real data. The version 1 files beside this were saved from them."""
+"""One model of each kind, on real data. The version 1 files beside this were saved from them.
+
+Those files stand for users' files: never save them again. A change of format needs a new version.
+"""
 
 from functools import cache
 
@@ -18,6 +21,10 @@ EVERY_TERM = (
     "vote ~ ns(age, 3) + bs(income, 4) + poly(selfLR, 2) + scale(log1p(popul)) * is_old"
     ' + relevel(party, ref = "independent") + factor(educ > 4) + offset(TVnews / 10)'
 )
+RECODED = (
+    "vote ~ cut(age, c(-Inf, 40, 60, Inf), right = FALSE) + party:income + I(age %% 7)"
+    ' + factor(selfLR, 1:7, c("left", "left", "left", "centre", "right", "right", "right"))'
+)
 _MODELS = {
     "every_term": lambda table: rw.glm(EVERY_TERM, table),
     "probit": lambda table: rw.glm("vote ~ selfLR + party", table, link="probit"),
@@ -30,6 +37,7 @@ _MODELS = {
     "grouped": lambda table: rw.glm("cbind(TVnews, 7 - TVnews) ~ age", table),
     "corrected": lambda table: rw.glm("vote ~ selfLR", table).with_prevalence(0.02),
     "intercept": lambda table: rw.glm("vote ~ 1", table),
+    "recoded": lambda table: rw.glm(RECODED, table),
     "multinomial": lambda table: rw.multinomial(
         "party ~ selfLR + ns(age, 2) + is_old", table, reference="independent"
     ),
@@ -40,3 +48,14 @@ KINDS = list(_MODELS)
 @cache
 def model_of(kind):
     return _MODELS[kind](voters())
+
+
+def figures(model):
+    """The numbers that a loaded model gives."""
+    table = model.coefficients(interval="wald")
+    return {
+        "terms": list(map(str, table.index)),
+        "coefficients": table[["estimate", "se", "low"]].to_numpy().ravel().tolist(),
+        "predictions": model.predict_interval(voters()[:3]).to_numpy().ravel().tolist(),
+        "fit": [model.loglik, model.deviance, model.null_deviance, model.edf, model.bic or 0],
+    }

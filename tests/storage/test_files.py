@@ -10,7 +10,7 @@ import pytest
 
 import rocwise as rw
 from rocwise.storage.files import _checksum
-from tests.storage.models import KINDS, model_of, voters
+from tests.storage.models import KINDS, figures, model_of, voters
 
 VERSION_1 = Path(__file__).parent / "version_1"
 PATH = Path("model.json")
@@ -30,23 +30,33 @@ def write_signed(content):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_loaded_model_is_the_same_model(kind):
     model, table = model_of(kind), voters()
-    content = saved(kind)
+    saved(kind)
     loaded = rw.load(PATH)
     np.testing.assert_array_equal(loaded.predict(table), model.predict(table))
     pd.testing.assert_frame_equal(loaded.predict_interval(table), model.predict_interval(table))
     pd.testing.assert_frame_equal(*(m.coefficients(interval="wald") for m in (loaded, model)))
     assert repr(loaded) == repr(model)
     assert (loaded.aic, loaded.deviance) == (model.aic, model.deviance)
-    assert set(content["model"]) == {"kind", *(field.name for field in fields(model))} - {"data"}
+    for name in {field.name for field in fields(model)} - {"data", "design", "basis"}:
+        np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
     rw.save(loaded, "again.json")
     assert Path("again.json").read_bytes() == PATH.read_bytes()
 
 
-@pytest.mark.parametrize("kind", ["every_term", "smooth", "survey", "multinomial"])
-def test_version_1_files_still_load(kind):
+@pytest.mark.parametrize("kind", KINDS)
+def test_version_1_files_keep_their_meaning(kind):
     expected = json.loads((VERSION_1 / "expected.json").read_text())[kind]
-    intervals = rw.load(VERSION_1 / f"{kind}.json").predict_interval(voters()[:3])
-    np.testing.assert_allclose(intervals, expected, rtol=1e-10)
+    found = figures(rw.load(VERSION_1 / f"{kind}.json"))
+    assert found.pop("terms") == expected["terms"]
+    for name, numbers in found.items():
+        np.testing.assert_allclose(numbers, expected[name], rtol=1e-10)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_is_written_as_version_1_never_changes(kind):
+    original = VERSION_1 / f"{kind}.json"
+    rw.save(rw.load(original), PATH, rule=rw.load_rule(original))
+    assert json.loads(PATH.read_bytes()) == json.loads(original.read_bytes())
 
 
 def test_a_version_1_rule_still_loads():
@@ -162,18 +172,20 @@ def places(value, path=()):
             yield from places(item, (*path, key))
 
 
-@pytest.mark.parametrize("kind", ["smooth", "multinomial"])
+@pytest.mark.parametrize("kind", ["smooth", "recoded", "multinomial"])
 def test_any_edited_field_gives_a_clear_error_or_a_model_that_works(kind):
     original, n_refused = saved(kind), 0
     for *parents, last in places(original["model"], ("model",)):
-        for wrong in (None, "x", [], {}):
+        for wrong in (None, "x", -1, [], {}):
             part = content = copy.deepcopy(original)
             for key in parents:
                 part = part[key]
             part[last] = wrong
             write_signed(content)
             try:
-                rw.load(PATH).predict(voters()[:2])
+                loaded = rw.load(PATH)
+                assert np.isfinite(loaded.predict(voters()[:2])).all(axis=None)
+                assert np.isfinite([loaded.coefficients()["se"].sum(), loaded.bic or 0]).all()
             except rw.InputError:
                 n_refused += 1
     assert n_refused > 200

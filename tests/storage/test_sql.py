@@ -37,6 +37,9 @@ def test_every_kind_of_model(kind):
     "right",
     [
         "party * I(educ > 4) * age",
+        "cut(age, c(5, 40, 65, 105), include.lowest = TRUE) + I(-age %% 2.5) + I(income %% -4)",
+        'cut(income, 3, right = FALSE) * factor(educ > 4, labels = c("school", "college"))',
+        'factor(party, labels = c("D", "other", "other")) + cut(age, c(-Inf, 50, Inf))',
         "party / age + party:income",
         "0 + party:is_old",
         "ns(age, 2) * party + age:selfLR:income",

@@ -25,7 +25,7 @@ from rocwise.models.formula.records import (
     variable_record,
 )
 from rocwise.models.formula.summaries import Part, Summaries, WholeTable
-from rocwise.models.formula.syntax import Name, Node, names_in, render, title
+from rocwise.models.formula.syntax import Node, names_in, render, title
 from rocwise.models.formula.terms import indicator_coding
 from rocwise.models.formula.variables import Curve, Factor, Variable
 
@@ -142,7 +142,7 @@ class Design:
             "columns": dict(self.kinds),
             "intercept": self.has_intercept,
             "variables": [variable_record(variable) for variable in self.variables],
-            "terms": [[position[variable] for variable, _ in term.parts] for term in self.terms],
+            "terms": [[[position[x], keeps] for x, keeps in term.parts] for term in self.terms],
             "offsets": [render(node) for node in self.offsets],
         }
 
@@ -151,9 +151,10 @@ class Design:
         """Rebuild a design. Expressions pass the same checks as a formula, and nothing is run."""
         kinds, has_intercept = read_kinds(record["columns"]), record["intercept"] is True
         variables = dict(enumerate(read_variable(item, kinds) for item in record["variables"]))
-        terms = [[variables[position] for position in term] for term in record["terms"]]
+        terms = [[variables[position] for position, _ in term] for term in record["terms"]]
+        coding = [[keeps is True for _, keeps in term] for term in record["terms"]]
         offsets = tuple(read_expression(text, kinds, numeric=True) for text in record["offsets"])
-        return cls(kinds, has_intercept, _lay_out(terms, has_intercept), offsets)
+        return cls(kinds, has_intercept, _lay_out(terms, coding, has_intercept), offsets)
 
     def _evaluator(self, columns: Columns) -> Evaluator:
         for name in self.kinds:
@@ -224,13 +225,16 @@ def design_from_summaries(formula: Formula, summaries: Summaries) -> Design:
     computed = [
         variable.expression
         for variable in variables.values()
-        if not (isinstance(variable, Factor) and isinstance(variable.expression, Name))
+        if not (isinstance(variable, Factor) and variable.column)
     ]
     in_arithmetic = set(names_in(*computed, *offsets))
     kinds = {name: summaries.kinds[name] for name in formula.predictor_columns}
     for name, kind in kinds.items():
         kinds[name] = "label" if kind == "number" and name not in in_arithmetic else kind
-    design = Design(kinds, formula.has_intercept, _lay_out(terms, formula.has_intercept), offsets)
+    factors = {variable for variable in variables.values() if isinstance(variable, Factor)}
+    has_intercept = formula.has_intercept
+    coding = indicator_coding(terms, factors, has_intercept=has_intercept)
+    design = Design(kinds, has_intercept, _lay_out(terms, coding, has_intercept), offsets)
     name, count = Counter(design.column_names).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two terms both give a column called {name!r}; remove or rename one.")
@@ -242,9 +246,9 @@ def combinations(parts: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
     return (combination[::-1] for combination in itertools.product(*parts[::-1]))
 
 
-def _lay_out(terms: list[list[Variable]], has_intercept: bool) -> tuple[Term, ...]:
-    factors = {variable for term in terms for variable in term if isinstance(variable, Factor)}
-    coding = indicator_coding(terms, factors, has_intercept=has_intercept)
+def _lay_out(
+    terms: list[list[Variable]], coding: list[list[bool]], has_intercept: bool
+) -> tuple[Term, ...]:
     laid_out, start = [], int(has_intercept)
     for variables, keeps in zip(terms, coding, strict=True):
         name = ":".join(variable.name for variable in variables)

@@ -6,8 +6,16 @@ from rocwise.core.errors import InputError
 from rocwise.core.types import FloatArray, Label
 from rocwise.models.design import Design
 from rocwise.models.formula.basis import Basis
-from rocwise.models.formula.kinds import Kinds, as_membership, compares_labels, operands_of
+from rocwise.models.formula.functions import arguments_of
+from rocwise.models.formula.kinds import (
+    Kinds,
+    as_membership,
+    compares_labels,
+    constants,
+    operands_of,
+)
 from rocwise.models.formula.levels import spellings
+from rocwise.models.formula.recoding import Intervals, new_labels
 from rocwise.models.formula.syntax import COMPARISONS, Call, Constant, Name, Node
 from rocwise.models.formula.variables import Curve, Factor, Variable
 from rocwise.storage.sql_text import chain, identifier, literal, polynomial, real
@@ -22,6 +30,7 @@ _OPERATIONS = {
     **{(operator, 2): f"({{0}} {operator} {{1}})" for operator in "+-*"},
     ("-", 1): "(-{0})",
     ("/", 2): "({0} / NULLIF({1}, 0))",
+    ("%%", 2): "(MOD({0}, {1}) + CASE WHEN MOD({0}, {1}) * {1} < 0 THEN {1} ELSE 0 END)",
     ("^", 2): "POWER({0}, {1})",
     ("log", 1): "LN({0})",
     ("log", 2): "(LN({0}) / NULLIF(LN({1}), 0))",
@@ -132,11 +141,32 @@ def _value(node: Node, kinds: Kinds) -> str:
     match node:
         case Call("(" | "I"):
             return _value(operands_of(node)[0], kinds)
+        case Call("cut" | "factor"):
+            tests = zip(_recoding_tests(node, kinds), new_labels(node), strict=True)
+            whens = [f"WHEN {test} THEN {literal(label)}" for test, label in tests]
+            return _within_limit(f"CASE {' '.join(whens)} END")
         case Constant(value):
             return literal(value)
         case Name(name) if kinds[name] == "label":
             return _column(name)
     return _number(node, kinds)
+
+
+def _recoding_tests(call: Call, kinds: Kinds) -> list[str]:
+    """The condition for each interval of ``cut()``, or each level of ``factor()``."""
+    arguments = arguments_of(call)
+    if call.function == "factor":
+        value = _value(arguments["x"], kinds)
+        return [_is_among(value, ways) for ways in spellings(constants(arguments["levels"]))]
+    x, intervals = _number(arguments["x"], kinds), Intervals.of(call)
+
+    def within(sign: str, end: float, holds_end: bool) -> str:
+        return f"{x} {sign}{'=' * holds_end} {real(end)}" if np.isfinite(end) else f"{x} = {x}"
+
+    lows = zip(intervals.breaks[:-1], intervals.holds_low.tolist(), strict=True)
+    highs = zip(intervals.breaks[1:], intervals.holds_high.tolist(), strict=True)
+    pairs = zip(lows, highs, strict=True)
+    return [f"{within('>', *low)} AND {within('<', *high)}" for low, high in pairs]
 
 
 def _number(node: Node, kinds: Kinds) -> str:

@@ -14,8 +14,17 @@ import pandas as pd
 from rocwise.core.errors import InputError
 from rocwise.core.types import BoolArray, FloatArray, Label, NumberArray
 from rocwise.core.values import as_numbers
-from rocwise.models.formula.kinds import Kinds, as_membership, compares_labels, kind_of, operands_of
+from rocwise.models.formula.functions import arguments_of, is_recoding
+from rocwise.models.formula.kinds import (
+    Kinds,
+    as_membership,
+    compares_labels,
+    constants,
+    kind_of,
+    operands_of,
+)
 from rocwise.models.formula.levels import Labels, as_labels, level_name
+from rocwise.models.formula.recoding import UNCOVERED, Intervals, new_labels
 from rocwise.models.formula.syntax import Call, Constant, Name, Node, names_in, render
 
 Columns: TypeAlias = Mapping[str, pd.Series]
@@ -40,6 +49,7 @@ _OPERATIONS: dict[tuple[str, int], Callable[..., NumberArray]] = {
     ("-", 2): np.subtract,
     ("*", 2): np.multiply,
     ("/", 2): np.divide,
+    ("%%", 2): np.mod,
     ("^", 2): _unless_unknown(np.power),
     ("==", 2): _unless_unknown(np.equal),
     ("!=", 2): _unless_unknown(np.not_equal),
@@ -84,6 +94,8 @@ class Evaluator:
 
     def labels(self, node: Node) -> Labels:
         """The values as the levels of a factor."""
+        if isinstance(node, Call) and is_recoding(node):
+            return self._recoded(node)
         kind = kind_of(node, self.kinds)
         if kind == "logical":
             return Labels((self.numbers(node) != 0).view(np.uint8), [False, True])
@@ -111,6 +123,15 @@ class Evaluator:
         more = f" (and {count - 1:,} more)" if (count := np.count_nonzero(is_bad)) > 1 else ""
         where = f" in row {cells[names[0]].index[0]}{more}, where {held}" if names else ""
         raise error(f"{render(node)} {fault}{where}; {way_out}.")
+
+    def _recoded(self, call: Call) -> Labels:
+        arguments = arguments_of(call)
+        if call.function == "cut":
+            values = self.numbers(arguments["x"]).astype(np.float64, copy=False)
+            positions = Intervals.of(call).positions(values)
+        else:
+            positions = self.labels(arguments["x"]).positions_in(constants(arguments["levels"]))
+        return Labels(positions + 1, [UNCOVERED, *new_labels(call)])
 
     def _column(self, name: str) -> NumberArray:
         values = as_numbers(self.columns[name])

@@ -3,11 +3,13 @@
 import difflib
 
 from rocwise.core.errors import InputError, listed
-from rocwise.models.formula.syntax import COMPARISONS, Call, Constant, Dot, Node, render
+from rocwise.models.formula.syntax import COMPARISONS, INFINITY, Call, Constant, Dot, Node, render
 
 MOST_DEPTH = 150
 
-OPERATORS = frozenset({"(", "+", "-", "*", "/", "^", "!", "&", "|", "%in%", ":", *COMPARISONS})
+OPERATORS = frozenset(
+    {"(", "+", "-", "*", "/", "%%", "^", "!", "&", "|", "%in%", ":", *COMPARISONS}
+)
 FACTORS = frozenset({"factor", "as.factor", "C", "relevel"})
 BASES = frozenset({"poly", "ns", "bs", "s"})
 STATISTICS = frozenset({"mean", "sd", "median", "min", "max", "quantile"})
@@ -21,7 +23,8 @@ _SIGNATURES = {
     "pmin": "x y",
     "pmax": "x y",
     "ifelse": "test yes no",
-    "factor": "x / levels",
+    "factor": "x / levels labels",
+    "cut": "x breaks / labels include.lowest right",
     "relevel": "x ref",
     "scale": "x / center scale",
     "quantile": "x probs",
@@ -48,16 +51,24 @@ def arguments_of(call: Call) -> dict[str, Node]:
     return {name: given[name] for name in every if name in given}
 
 
-def check_calls(node: Node, depth: int = 0) -> None:
+def is_recoding(call: Call) -> bool:
+    """Whether a call gives rows new labels, as ``cut()`` and ``factor(labels = )`` do."""
+    return call.function == "cut" or (call.function == "factor" and "labels" in arguments_of(call))
+
+
+def check_calls(node: Node, depth: int = 0, *, in_breaks: bool = False) -> None:
     """Refuse a function that isn't on the list, or arguments that it doesn't take."""
     if depth > MOST_DEPTH:
         raise InputError(f"A term has more than {MOST_DEPTH} steps; compute it as a column.")
     if isinstance(node, Dot):
         raise InputError("A '.' can stand only for terms, not in a function; name the column.")
+    if node == INFINITY and not in_breaks:
+        raise InputError("Inf can only be a break of cut(); write `Inf` for a column of that name.")
     if not isinstance(node, Call):
         return
+    breaks = arguments_of(node)["breaks"] if node.function == "cut" else None
     for part in [*node.arguments, *(value for _, value in node.options)]:
-        check_calls(part, depth + 1)
+        check_calls(part, depth + 1, in_breaks=in_breaks or part is breaks)
     if node.function == "~":
         raise InputError("The formula has more than one ~; write it as 'outcome ~ a + b'.")
     if node.function in _SIGNATURES:

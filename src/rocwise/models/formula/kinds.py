@@ -15,6 +15,7 @@ Kinds: TypeAlias = Mapping[str, Kind]
 
 MOST_LISTED = 1_000
 
+_NOT_ONE_VALUE = {*BASES, *FACTORS, "cut", "offset", "cbind", "c", ":"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
 
@@ -49,7 +50,7 @@ def kind_of(node: Node, kinds: Kinds) -> Kind:
             kind_of(left, kinds)
             constants(right)
             return "logical"
-        case Call(function) if function not in {*BASES, *FACTORS, "offset", "cbind", "c", ":"}:
+        case Call(function) if function not in _NOT_ONE_VALUE:
             if function in ("(", "I"):
                 return kind_of(operands_of(node)[0], kinds)
             found = [require_numbers(operand, kinds, node) for operand in operands_of(node)]

@@ -7,10 +7,18 @@ import numpy as np
 
 from rocwise.core.errors import InputError, counted, listed
 from rocwise.core.types import Label
-from rocwise.models.formula.functions import BASES, FACTORS, STATISTICS, arguments_of
-from rocwise.models.formula.kinds import constant_numbers, constants, kind_of, require_numbers
+from rocwise.models.formula.functions import (
+    BASES,
+    FACTORS,
+    STATISTICS,
+    arguments_of,
+    is_recoding,
+    whole_number,
+)
+from rocwise.models.formula.kinds import constant_numbers, constants, require_numbers
 from rocwise.models.formula.levels import LevelError, level_name
 from rocwise.models.formula.polynomials import learn_polynomial
+from rocwise.models.formula.recoding import UNCOVERED, new_labels, variable_kind, with_values
 from rocwise.models.formula.smooths import learn_smooth
 from rocwise.models.formula.splines import learn_spline
 from rocwise.models.formula.summaries import Summaries
@@ -44,13 +52,10 @@ def learn_variable(node: Node, summaries: Summaries) -> Variable:
         return Curve(title(node), x, learn(fixed, summaries))
     if not names_in(fixed):
         raise InputError(f"{render(node)} is the same in every row; leave it out of the formula.")
-    if not is_factor_call(fixed) and kind_of(fixed, summaries.kinds) == "number":
+    if not is_factor_call(fixed) and variable_kind(fixed, summaries.kinds) == "number":
         return Variable(title(node), fixed)
 
-    levels = learn_levels(fixed, summaries)
-    # The options of relevel() and factor() would only crowd a table.
-    has_options = isinstance(node, Call) and is_factor_call(node) and len(arguments_of(node)) > 1
-    name = title(without_factor_calls(node) if has_options else node)
+    levels, name = learn_levels(fixed, summaries), _factor_name(node)
     if len(levels) == 1:
         raise LevelError(
             f"{name!r} has a single level, {levels[0]!r}, so it has no effect to estimate; "
@@ -80,30 +85,27 @@ def learn_offset(node: Node, summaries: Summaries) -> Node:
 def learn_levels(node: Node, summaries: Summaries) -> list[Label]:
     """The levels that occur, in the order that ``factor()`` and ``relevel()`` give them."""
     if not (isinstance(node, Call) and is_factor_call(node)):
-        kind_of(node, summaries.kinds)
+        variable_kind(node, summaries.kinds)
         levels = summaries.levels(node, MOST_LEVELS)
         if len(levels) > MOST_LEVELS:
             raise InputError(
                 f"{title(node)!r} has more than {MOST_LEVELS} levels, which is the limit; leave "
                 "out an identifier, or merge rare levels."
             )
+        if isinstance(node, Call) and is_recoding(node):
+            return _recoded_levels(node, levels, summaries)
         return levels
     arguments = arguments_of(node)
     levels = learn_levels(arguments["x"], summaries)
     if "ref" in arguments:
         reference = _reference(node, levels)
         return [levels[reference], *levels[:reference], *levels[reference + 1 :]]
-    if "levels" in arguments:
-        order = [level_name(level) for level in constants(arguments["levels"])]
-        if unlisted := [level for level in levels if level_name(level) not in order]:
-            raise InputError(f"{render(node)} leaves out {listed(unlisted)}; list every level.")
-        return sorted(levels, key=lambda level: order.index(level_name(level)))
-    return levels
+    return _order_of(node, levels) if "levels" in arguments else levels
 
 
 def is_factor_call(node: Node) -> bool:
-    """Whether an expression is ``factor()`` or one of its kin."""
-    return isinstance(node, Call) and node.function in FACTORS
+    """Whether an expression is ``factor()`` or one of its kin, without new labels."""
+    return isinstance(node, Call) and node.function in FACTORS and not is_recoding(node)
 
 
 def without_factor_calls(node: Node) -> Node:
@@ -124,10 +126,60 @@ def fix_statistics(node: Node, summaries: Summaries) -> Node:
     )
     if call.function == "scale":
         return _scaled(call, summaries)
+    if is_recoding(call):
+        return _written_out(call, summaries)
     if call.function not in STATISTICS:
         return call
     values = tuple(map(number_node, _statistic(call, summaries)))
     return values[0] if len(values) == 1 else Call("c", values)
+
+
+def _factor_name(node: Node) -> str:
+    """Breaks, levels and references would only crowd a table."""
+    if isinstance(node, Call) and node.function == "cut":
+        return f"cut({title(arguments_of(node)['x'])})"
+    if isinstance(node, Call) and node.function in FACTORS and len(arguments_of(node)) > 1:
+        return _factor_name(without_factor_calls(arguments_of(node)["x"]))
+    return title(node)
+
+
+def _written_out(call: Call, summaries: Summaries) -> Call:
+    """A recoding with its breaks or levels, and its labels, listed."""
+    arguments = arguments_of(call)
+    if call.function == "factor":
+        levels = learn_levels(arguments["x"], summaries)
+        levels = constants(arguments["levels"]) if "levels" in arguments else levels
+        inner = without_factor_calls(arguments["x"])
+        call = Call("factor", (inner,), (("labels", arguments["labels"]),))
+        call = with_values(call, levels=levels)
+    elif len(constant_numbers(arguments["breaks"])) == 1:
+        count = whole_number(call, "breaks", range(2, MOST_LEVELS + 1), default=0)
+        low, high = summaries.extremes(_numbers_argument(call, summaries))
+        # Equal widths, with the ends moved out by a thousandth of the range, as in R.
+        inside, margin = np.linspace(low, high, count + 1)[1:-1].tolist(), (high - low) / 1000
+        call = with_values(call, breaks=[low - margin, *inside, high + margin])
+    return with_values(call, labels=new_labels(call))
+
+
+def _recoded_levels(call: Call, occurring: list[Label], summaries: Summaries) -> list[Label]:
+    if UNCOVERED not in occurring:
+        return [label for label in dict.fromkeys(new_labels(call)) if label in occurring]
+    x = arguments_of(call)["x"]
+    if call.function == "factor":
+        _order_of(call, learn_levels(x, summaries))
+    low, high = summaries.extremes(x)
+    raise InputError(
+        f"{title(x)!r} runs from {low:g} to {high:g}, and the breaks of cut() leave some of it "
+        "out; end them with -Inf and Inf, or add include.lowest = TRUE."
+    )
+
+
+def _order_of(call: Call, levels: list[Label]) -> list[Label]:
+    """The levels that occur, in the order that ``factor()`` lists them."""
+    order = [level_name(level) for level in constants(arguments_of(call)["levels"])]
+    if unlisted := [level for level in levels if level_name(level) not in order]:
+        raise InputError(f"{render(call)} leaves out {listed(unlisted)}; list every level.")
+    return sorted(levels, key=lambda level: order.index(level_name(level)))
 
 
 def _numbers_argument(call: Call, summaries: Summaries) -> Node:

@@ -7,7 +7,7 @@ from rocwise.core.types import IntArray
 from rocwise.core.values import as_counts
 from rocwise.models.formula.evaluate import Columns, Evaluator
 from rocwise.models.formula.functions import arguments_of
-from rocwise.models.formula.kinds import column_kind, kind_of, require_numbers
+from rocwise.models.formula.kinds import column_kind, require_numbers
 from rocwise.models.formula.learning import (
     fix_statistics,
     is_factor_call,
@@ -15,6 +15,7 @@ from rocwise.models.formula.learning import (
     without_factor_calls,
 )
 from rocwise.models.formula.levels import as_categories
+from rocwise.models.formula.recoding import variable_kind
 from rocwise.models.formula.summaries import Part, Summaries, WholeTable
 from rocwise.models.formula.syntax import Call, Name, Node, names_in, title
 
@@ -29,7 +30,7 @@ def outcome_labels(outcome: Node, rows: Part) -> pd.Series:
     summaries = _summaries(outcome, rows)
     fixed = fix_statistics(outcome, summaries)
     inner, data = without_factor_calls(fixed), Evaluator(rows.columns, summaries.kinds)
-    kind = kind_of(inner, summaries.kinds)
+    kind = variable_kind(inner, summaries.kinds)
     if isinstance(outcome, Name):
         values = rows.columns[outcome.name]
         return as_categories(values) if kind == "label" else values

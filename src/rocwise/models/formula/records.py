@@ -10,9 +10,10 @@ import numpy as np
 
 from rocwise.core.types import FloatArray
 from rocwise.models.formula.basis import Basis
-from rocwise.models.formula.functions import STATISTICS, check_calls
-from rocwise.models.formula.kinds import Kind, Kinds, kind_of, require_numbers
+from rocwise.models.formula.functions import STATISTICS, check_calls, is_recoding
+from rocwise.models.formula.kinds import Kind, Kinds, require_numbers
 from rocwise.models.formula.levels import level_name
+from rocwise.models.formula.recoding import new_labels, variable_kind
 from rocwise.models.formula.syntax import Call, Node, names_in, parse_expression, render, walk
 from rocwise.models.formula.variables import Curve, Factor, Variable
 
@@ -24,7 +25,10 @@ def variable_record(variable: Variable) -> dict[str, Any]:
         record["levels"] = list(variable.levels)
     if isinstance(variable, Curve):
         record["basis"] = {
-            field: np.asarray(value).tolist() for field, value in vars(variable.basis).items()
+            "breaks": variable.basis.breaks.tolist(),
+            "origins": variable.basis.origins.tolist(),
+            "unit": float(variable.basis.unit),
+            "coefficients": variable.basis.coefficients.tolist(),
         }
         if variable.penalty is not None:
             record["penalty"] = variable.penalty.tolist()
@@ -61,7 +65,10 @@ def read_expression(text: str, kinds: Kinds, *, numeric: bool) -> Node:
     if numeric:
         require_numbers(node, kinds, node)
     else:
-        kind_of(node, kinds)
+        variable_kind(node, kinds)
+        for part in walk(node):
+            if isinstance(part, Call) and is_recoding(part):
+                new_labels(part)
     return node
 
 

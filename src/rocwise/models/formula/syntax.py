@@ -1,5 +1,6 @@
 """R's expression syntax, read into a tree. A formula is data: nothing here runs it."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -45,16 +46,19 @@ Node: TypeAlias = Name | Constant | Dot | Call
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 # How tightly each operator holds its operands, as in R.
 _INFIX = {"~": 1, "|": 2, "&": 3, **dict.fromkeys(COMPARISONS, 5), "+": 6, "-": 6, "*": 7, "/": 7}
-_INFIX |= {"%in%": 8, ":": 9, "^": 11}
+_INFIX |= {"%in%": 8, "%%": 8, ":": 9, "^": 11}
 _PREFIX = {"!": 4, "+": 10, "-": 10}
+INFINITY = Constant(math.inf)
 _WORDS: dict[str, Node] = {"TRUE": Constant(True), "FALSE": Constant(False), ".": Dot()}
+_WORDS |= {"Inf": INFINITY}
+_FLAGS = ("raw", "center", "scale", "right", "include.lowest")
 _PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)L?
     | (?P<name>{_PLAIN_NAME})
     | (?P<quoted>`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    | (?P<symbol>\*\*|%in%|[=!<>]=|\S)
+    | (?P<symbol>\*\*|%in%|%%|[=!<>]=|\S)
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -96,7 +100,7 @@ def render(node: Node) -> str:
         case Constant(str(value)):
             return _quote(value, '"')
         case Constant(value):
-            return repr(value).removesuffix(".0")
+            return repr(value).removesuffix(".0").replace("inf", "Inf")
         case Call("(", (inner,)):
             return f"({render(inner)})"
         case Call(operator, (operand,)) if operator in _PREFIX:
@@ -180,7 +184,7 @@ class _Parser:
         kind, token, _ = self.tokens[self.position]
         if kind in ("symbol", "end") and token not in (*_PREFIX, "("):
             self.fail()
-        if kind == "number" and float(token) == float("inf"):
+        if kind == "number" and float(token) == math.inf:
             self.fail("that number is too large")
         self.position += 1
         if token in _PREFIX:
@@ -205,7 +209,7 @@ class _Parser:
                 option = self.peek()
                 self.position += 2
                 value = self.expression(0, depth + 1)
-                if value in (Name("T"), Name("F")) and option in ("raw", "center", "scale"):
+                if value in (Name("T"), Name("F")) and option in _FLAGS:
                     value = Constant(value == Name("T"))
                 options.append((option, value))
             else:

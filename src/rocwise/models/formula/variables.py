@@ -8,8 +8,9 @@ from rocwise.core.errors import listed
 from rocwise.core.types import FloatArray, Label, NumberArray
 from rocwise.models.formula.basis import Basis
 from rocwise.models.formula.evaluate import Evaluator
+from rocwise.models.formula.functions import arguments_of
 from rocwise.models.formula.levels import LevelError, level_name
-from rocwise.models.formula.syntax import Node
+from rocwise.models.formula.syntax import Call, Name, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,14 @@ class Factor(Variable):
     """An indicator for each of the `levels`, of which the first is the reference."""
 
     levels: tuple[Label, ...]
+
+    @property
+    def column(self) -> str | None:
+        """The column whose values are the levels, perhaps under other labels, if there is one."""
+        node = self.expression
+        while isinstance(node, Call) and node.function == "factor":
+            node = arguments_of(node)["x"]
+        return node.name if isinstance(node, Name) else None
 
     def column_names(self, keeps_reference: bool) -> list[str]:
         return [f"{self.name}[{level_name(level)}]" for level in self.levels[not keeps_reference :]]
