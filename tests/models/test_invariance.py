@@ -130,3 +130,13 @@ def test_an_overwritten_array_is_noticed(ask):
     values[:, 1] *= 2
     with pytest.raises(rw.InputError, match="overwritten"):
         getattr(model, ask)()
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_a_column_that_is_rarely_nonzero_can_have_any_unit(unit):
+    # Columns are scaled from a sample of the rows, which misses these four.
+    dose, y = np.zeros(20_000), np.arange(20_000) % 2
+    dose[1:5], y[1:5] = unit, [1, 1, 1, 0]
+    slope = rw.glm("y ~ dose", {"y": y, "dose": dose}).coefficients().loc["dose", "estimate"]
+    rest = y[dose == 0].mean()
+    assert slope * unit == pytest.approx(np.log(3) - np.log(rest / (1 - rest)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -119,6 +119,9 @@ def find_layout(
     free, origins, shrunk = _split_off_penalised(len(names), penalties)
     columns = (sample - centre) @ free if penalties else sample - centre
     scales = _typical_sizes(columns)
+    if (is_missed := ~columns.any(axis=0)).any():
+        count, exponents = source.total(partial(_exponents, centre, free[:, is_missed]))
+        scales[is_missed] = np.ldexp(1.0, exponents // np.maximum(count, 1))
     if not penalties and np.all((np.abs(centre) <= scales) & (scales >= 0.25) & (scales <= 4)):
         # Indicators and standardised columns are fine as they are, which saves work in each pass.
         centre, scales, columns = np.zeros_like(centre), np.ones_like(scales), sample
@@ -167,6 +170,13 @@ def _typical_sizes(columns: FloatArray) -> FloatArray:
     middle = (len(sizes) + np.count_nonzero(sizes == 0, axis=0)) // 2
     typical = sizes[np.minimum(middle, len(sizes) - 1), np.arange(sizes.shape[1])]
     return np.asarray(np.where(typical > 0, np.ldexp(0.5, np.frexp(typical)[1]), 1.0))
+
+
+def _exponents(centre: FloatArray, directions: FloatArray, block: Block) -> IntArray:
+    """For some columns, the number of values off the centre and the sum of their exponents."""
+    columns = (block.matrix - centre) @ directions
+    is_off = columns != 0
+    return np.array([is_off.sum(axis=0), (np.frexp(columns)[1] - is_off).sum(axis=0)])
 
 
 def _are_well_apart(columns: FloatArray) -> bool:
