@@ -53,6 +53,7 @@ FORMS = {
     "title with commas": "Trial 4, wave 2\nPisa, 2020\n" + EUROPEAN,
     "padded title": "Trial 4;;\n;;\n" + EUROPEAN,
     "export details": "Exported by,Data desk\nRows,3\n\n" + CLEAN,
+    "export details as wide as the table": "Exported,2020,3\n" + CLEAN,
     "group names": "Result,Treatment,\n" + CLEAN,
     "comments": "# made in 2020\n# by the registry\n" + CLEAN,
     "empty lines": "\n\n" + CLEAN.replace("\n", "\n\n") + "  \n",
@@ -140,6 +141,7 @@ def test_options_override(read):
     assert read("a;b,c\nd;e,f", sep=",").columns.tolist() == ["a;b", "c"]
     assert read("a,b\tc\nd,e\tf", sep="tab").columns.tolist() == ["a,b", "c"]
     assert read("site\nŁódź".encode("cp1250"), encoding="cp1250")["site"].tolist() == ["Łódź"]
+    assert read("é\n1".encode("utf-8-sig"), encoding="UTF-8-SIG").columns.tolist() == ["é"]
     assert read("a,b\nc,d\n1,2", skip=1).to_dict("list") == {"c": [1], "d": [2]}
     assert read("2019,2020\n1,2", skip=0).columns.tolist() == ["2019", "2020"]
 
@@ -147,7 +149,15 @@ def test_options_override(read):
 def test_one_column_and_labels_that_could_pass_for_names(read):
     assert read("blood pressure\n120\n130\n").to_dict("list") == {"blood pressure": [120, 130]}
     assert read("y,x\n\nyes,low\nno,2\nyes,3\n").columns.tolist() == ["y", "x"]
+    assert len(read("id,y,x\n\nP1,maybe,<0.01\nP2,yes,2.5\nP3,no,3.5\n")["x"]) == 3
     assert read("id,genes\n1,A;G\n2,G;G\n")["genes"].tolist() == ["A;G", "G;G"]
+
+
+def test_a_title_as_wide_as_the_table_points_to_skip(read):
+    text = "Trial 4,Pisa,second wave\n" + CLEAN
+    with pytest.raises(rw.InputError, match=r"lower in the file than line 1.*skip="):
+        read(text, columns=["y", "Dose"])
+    assert_frame_equal(read(text, skip=1), EXPECTED)
 
 
 def test_missing_values_and_labels(read):
@@ -241,12 +251,31 @@ def test_labels_keep_their_spelling(read):
     assert table["n"].tolist() == [10, 2, 2, 2]
 
 
-@pytest.mark.parametrize("ids", [("1.1", "1.10"), ("01", "1")])
-def test_merged_spellings_are_pointed_out_when_used_as_labels(read, ids):
-    table = read("id,y\n{},0\n{},1.0\nNA,1\n,0\n".format(*ids))
+@pytest.mark.usefixtures("_blocks")
+@pytest.mark.parametrize("ids", [("1.1", "1.10"), ("01", "1"), ("1,1", "1,10")])
+@pytest.mark.parametrize("n_trials", [1, 20_000])
+@pytest.mark.parametrize("gap", ["NA", "\xa0"], ids=["parsed as numbers", "parsed as text"])
+def test_ids_that_are_one_number_are_not_merged_as_labels(read, ids, n_trials, gap):
+    text = "id;y\n" + f"{ids[0]};0\n" * n_trials + f"{ids[1]};1.0\n{gap};1\n"
+    table = read(text)
     select_columns(table, ["id", "y"], as_labels=["y"])
-    with pytest.warns(rw.RocwiseWarning, match="'{}' and '{}' .* labels=".format(*ids)):
+    with pytest.raises(rw.InputError, match="'{}' and '{}' .* labels=".format(*ids)):
         select_columns(table, ["id"], as_labels=["id"])
+    assert read(text, labels="id")["id"].nunique() == 2
+
+
+def test_amounts_with_a_unit_are_no_factor_unless_few(read):
+    rows = (f"{n}.5 mg,${n},{n % 3} mg,ward {n},{n}-{n + 9}\n" for n in range(11))
+    table = read("level,cost,dose,ward,band\n" + "".join(rows))
+    assert len(select_columns(table, ["dose", "ward", "band", "cost"], as_labels=["cost"])) == 4
+    for name in ("level", "cost"):
+        with pytest.raises(rw.InputError, match="numbers with a unit"):
+            select_columns(table, [name])
+
+
+def test_a_zero_byte_within_a_number_is_not_closed_up(read):
+    with pytest.raises(rw.InputError, match="line 3"):
+        select_columns(read("x,y\n1,2\n3,4\x005\n6,7\n"), ["y"])
 
 
 def test_row_names_become_the_index(read):
@@ -266,10 +295,25 @@ def test_an_unnamed_column_with_values_is_kept(read):
     ]
 
 
-def test_a_row_of_totals_is_left_out_but_not_a_label_called_total(read):
-    with pytest.warns(rw.RocwiseWarning, match=r"last row.*'Total'"):
-        assert read("who,hits\na,1\nb,2\nTotal,3\n\n")["hits"].tolist() == [1, 2]
-    assert len(read("surgery,y\nTotal,1\nPartial,0\nTotal,0\n")) == 3
+@pytest.mark.parametrize(
+    "text",
+    [
+        "who,hits\na,1\nb,2\nTotal,3\n\n",
+        "who;hits;Total cost\na;1;1.000,25\nb;2;0,26\nTotal;;1.000,5",
+        '"who","hits","rate"\n"a",1,0.5\n"b",2,0.7\n"Sum:",3,0.6\n',
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"columns": ["who"]}, {"verbatim": True}])
+def test_a_row_of_totals_is_left_out(read, text, options):
+    with pytest.warns(rw.RocwiseWarning, match="Left out the last row"):
+        assert read(text, **options)["who"].tolist() == ["a", "b"]
+
+
+def test_a_case_called_total_is_kept(read):
+    assert len(read("surgery,y\nTotal,1\nPartial,1\nTotal,2\n")) == 3
+    for last in ("Total,1,1.5", "Sum,0,9", ",Total,3"):
+        with pytest.warns(rw.RocwiseWarning, match="counts as a case"):
+            assert len(read(f"surgery,y,x\nPartial,1,2.5\nPartial,0,3.5\n{last}\n")) == 3
 
 
 @pytest.mark.parametrize(
@@ -286,6 +330,7 @@ def test_a_row_of_totals_is_left_out_but_not_a_label_called_total(read):
         ("a,b,c\n1,2,3\n4,5,6\n7,", "Line 4 .* cut short"),
         ('a,b\n1,x\n2,"cut sho', "quotation mark in line 3 .* never closed"),
         ('a,b\n1,"5 inch\n2,x\n3,"6 inch\n4,y\n', "quotation mark in line 2 .* never closed"),
+        ('a,b\n1,x\n2,"\n3,"\n4,y\n', "quotation mark in line 3 .* joins 2 rows"),
         ('a,b\n1,"x\n' + "2,y\n" * 40_000, "Line 2 .* never closed"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (CLEAN.encode("utf-16")[:-1], "damaged"),
@@ -296,7 +341,7 @@ def test_a_row_of_totals_is_left_out_but_not_a_label_called_total(read):
         ("<html><table></table></html>", "isn't in a format"),
         (b"\x89PNG\r\n\x1a\n\x81\x8d\0", "isn't text"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 @pytest.mark.parametrize("columns", [None, ["a"]])
 def test_refusals_name_the_place(read, text, message, columns):

@@ -133,6 +133,16 @@ def test_labels_keep_their_spelling():
 def test_a_row_of_totals_is_left_out():
     with pytest.warns(rw.RocwiseWarning, match="last row"):
         assert_frame_equal(rw.read_table(workbook(Data=[*ROWS, ["Total", 1198.484]])), EXPECTED)
+    with pytest.warns(rw.RocwiseWarning, match="counts as a case"):
+        assert len(rw.read_table(workbook(Data=[*ROWS, ["Total", 5, "Pisa"]]))) == 4
+
+
+@pytest.mark.parametrize("first", [1.1, "1.1"])
+def test_ids_that_are_one_number_are_not_merged_as_labels(first):
+    table = rw.read_table(workbook(Data=[["id", "y"], [first, 0], ["1.10", 1], ["2.5", 1]]))
+    assert table["id"].tolist() == [1.1, 1.1, 2.5]
+    with pytest.raises(rw.InputError, match="labels="):
+        select_columns(table, ["id"], as_labels=["id"])
 
 
 def test_refusals():

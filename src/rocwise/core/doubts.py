@@ -4,6 +4,7 @@ A reader leaves a doubtful column as the text it was, and notes in ``table.attrs
 bad cell stood. The gate judges the cells the column holds now, so a repaired column passes.
 """
 
+import re
 from typing import TypedDict
 
 import numpy as np
@@ -19,6 +20,10 @@ NOTES = "rocwise.notes"
 SPREADSHEET_ERROR = "#[¡¿]?[A-ZÀ-ÝА-Я_/0]+[!?]|###+"
 
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+
+# So few amounts, such as the doses of a trial, make a reasonable factor.
+_FEW_AMOUNTS = 10
+_AMOUNT = re.compile(r"-?([$€£¥]) ?-?\d[\d., ]*|-?\d[\d., ]*((?:[$€£¥°]|[^\W\d_])[^\s\d]*)")
 
 
 class Note(TypedDict, total=False):
@@ -40,9 +45,9 @@ def usable(column: pd.Series, note: Note, *, is_labels: bool) -> pd.Series:
     if "caution" in note and not is_labels and (column == float(note["cell"])).any():
         warn(note["caution"])
     if "merged" in note and is_labels and column.dtype.kind in "iuf":
-        warn(
-            f"In {column.name!r}, {listed(note['merged'])} were read as one number; if they are "
-            "two labels, name the column in read_table's labels=."
+        raise InputError(
+            f"In {column.name!r}, {listed(note['merged'])} are one number but may be two labels; "
+            "write them one way or, to keep them apart, name the column in read_table's labels=."
         )
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
@@ -87,6 +92,7 @@ def _numbers_or_labels(
     marks = Marks(stated=note.get("decimal"))
     numerals = read_numerals(cells, count_codes(codes, len(cells)), marks)
     if numerals is None:
+        _refuse_units(column, cells)
         return column
     # Without a file behind it, 1.234 is best explained as a number stored as text.
     if numerals.fault and numerals.faulty is not None and (note or numerals.fault == "text"):
@@ -105,6 +111,18 @@ def _numbers_or_labels(
         f"{column.name!r} holds numbers stored as text, such as {cells.iloc[0]!r}; convert it to "
         "numbers or, if they are labels, wrap it in factor()."
     )
+
+
+def _refuse_units(column: pd.Series, cells: pd.Series) -> None:
+    """Amounts such as $120 or 5.2 mg would pass for a factor with a level for each."""
+    if len(cells) <= _FEW_AMOUNTS or not (match := _AMOUNT.fullmatch(cells.iloc[0])):
+        return
+    unit = re.escape(match[1] or match[2])
+    if 2 * matching(cells, f"-?(?:{unit} ?)?[-0-9][0-9., ]*(?:{unit})?").sum() > len(cells):
+        raise InputError(
+            f"{column.name!r} holds numbers with a unit, such as {match[0]!r}; move the unit to "
+            "the column's name or, if the values are labels, wrap the column in factor()."
+        )
 
 
 def _refusal(

@@ -58,6 +58,16 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
 
 
+def readings(cell: str) -> dict[str, float]:
+    """A cell's value with each decimal mark under which it is a number.
+
+    >>> readings("1,250")
+    {'.': 1250.0, ',': 1.25}
+    """
+    marks = (mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell))
+    return {mark: float(_plainly(cell, mark)) for mark in marks}
+
+
 def decimals_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell proves: ``12,5`` does, ``1,234`` doesn't."""
     marked = [cell for cell in cells if "." in cell or "," in cell]
@@ -129,13 +139,17 @@ def _settle(
     return readings.pop() if len(readings) == 1 else None
 
 
-def _convert(cells: list[str], decimal: str) -> NumberArray | ExtensionArray | None:
-    """Floats, or integers where floats would merge them; `None` past 64 bits."""
-    text = "\n".join(cells)
+def _plainly(text: str, decimal: str) -> str:
+    """Numbers rewritten as `float` takes them."""
     for mark in (_OTHER_MARK[decimal], " ", "'", "’"):
         text = text.replace(mark, "")
     # Moving the exponent gives the float nearest 0.07 for 7%, which dividing by 100 may not.
-    text = text.replace(",", ".").replace("−", "-").replace("%", "e-2")
+    return text.replace(",", ".").replace("−", "-").replace("%", "e-2")
+
+
+def _convert(cells: list[str], decimal: str) -> NumberArray | ExtensionArray | None:
+    """Floats, or integers where floats would merge them; `None` past 64 bits."""
+    text = _plainly("\n".join(cells), decimal)
     floats = np.array(text.split("\n"), dtype=np.float64)
     if np.abs(floats).max() < EXACT_INTEGERS or re.search("[.eEiI]", text):
         return floats

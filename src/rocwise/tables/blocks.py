@@ -1,5 +1,6 @@
 """Running pandas' C parser over the blocks of a text file, in threads."""
 
+import csv
 import io
 import os
 import re
@@ -14,9 +15,9 @@ import pandas as pd
 
 from rocwise.tables.cells import MISSING
 from rocwise.tables.dialect import Dialect
-from rocwise.tables.header import total_label, warn_of_total
 from rocwise.tables.records import Body, count_byte, cut_at_lines, is_regular, records, walk
 from rocwise.tables.request import Request
+from rocwise.tables.totals import is_total
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -161,12 +162,12 @@ def _end_of_rows(text: str, dialect: Dialect, file: str) -> int:
             continue
         start = max(text.rfind("\n", 0, stop) + 1, dialect.start)
         start = text.rfind("\r", start, stop) + 1 or start
-        line = text[start:stop]
-        if line.strip(dialect.sep + " \t"):
-            label = total_label([cell.strip('" ') for cell in line.split(dialect.sep)])
-            if label and line.count('"') % 2 == 0 and text.find(label, dialect.start, start) < 0:
-                warn_of_total(label, file)
-                return start
-            break
+        line, sep = text[start:stop], dialect.sep
+        if line.strip(sep + " \t"):
+            if line.count('"') % 2 or len(line) > csv.field_size_limit():
+                break
+            last = next(records(text, sep, start, dialect.line, stop)).cells
+            above = (row.cells for row in records(text, sep, dialect.start, dialect.line, start))
+            return start if is_total(last, above, file) else stop
         stop = start
     return stop

@@ -1,8 +1,9 @@
 """From a file's cells to columns, in the same way for every format."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,10 @@ MISSING = frozenset(
 # With more distinct values than this, text is names or remarks and their case tells nothing.
 MOST_LABELS = 1000
 
+_ID = re.compile("[0-9]+(?:[.,][0-9]+)?")
 _TIDY = "[!-~]+(?: [!-~]+)*"
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+# A zero byte is padding at a cell's end, but within a number it is damage and must show.
+_INVISIBLE = str.maketrans("\0", " ", "\u200b\ufeff")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,8 @@ def inferred_column(
     if numerals is not None and numerals.values is not None:
         values = pd.api.extensions.take(numerals.values, codes, allow_fill=True)
         if isinstance(values, np.ndarray):
-            return number_column(name, values)
+            note = merged_spellings(cells, np.asarray(numerals.values))
+            return replace(number_column(name, values), note=note)
         return Column(name, values if codes.min() < 0 else values.to_numpy())
 
     note = Note()
@@ -102,6 +106,18 @@ def identifier_column(name: str, text: pd.Series, locate: Callable[[int], str]) 
         return inferred_column(name, text, Marks(), locate)
     order = np.argsort(pd.to_numeric(cells.str.replace(",", "."), errors="coerce"), kind="stable")
     return Column(name, pd.Categorical(cells.array.take(codes, allow_fill=True), cells.iloc[order]))
+
+
+def merged_spellings(cells: pd.Series, numbers: np.ndarray) -> Note:
+    """Note ids such as 1.1 and 1.10, or 01 and 1, among distinct cells read as these numbers."""
+    is_shared = pd.Index(numbers).duplicated(keep=False)
+    spellings: dict[float, str] = {}
+    for cell, number in zip(cells[is_shared].tolist(), numbers[is_shared].tolist(), strict=True):
+        if _ID.fullmatch(cell := cell.strip()) and (number % 1 or cell.isdecimal()):
+            other = spellings.setdefault(number, cell)
+            if other != cell:
+                return Note(merged=[other, cell])
+    return Note()
 
 
 def truth_column(name: str, values: np.ndarray, is_missing: np.ndarray) -> Column:

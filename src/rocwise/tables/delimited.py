@@ -8,17 +8,24 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from rocwise.core.doubts import Note
 from rocwise.core.errors import InputError
 from rocwise.core.numerals import EXACT_INTEGERS
 from rocwise.tables.blocks import Blocks, in_threads, parse_blocks
-from rocwise.tables.cells import Column, assemble, identifier_column, inferred_column, number_column
+from rocwise.tables.cells import (
+    Column,
+    assemble,
+    identifier_column,
+    inferred_column,
+    merged_spellings,
+    number_column,
+)
 from rocwise.tables.dialect import Dialect, find_dialect
 from rocwise.tables.header import Row
 from rocwise.tables.request import EmptyTableError, Request
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
+_ROWS_JUDGED = 10_000
 _NOT_A_TABLE = re.compile(
     r"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF|\[?\s*\{\s*\")|[^\n\r]*\0", re.I
 )
@@ -39,7 +46,9 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
     numbers = {
         f: values for f, values in zip(quantities, arrays, strict=True) if values is not None
     }
-    texts = blocks.as_text([field for field in fields if field not in numbers])
+    is_short = len(blocks.parsed) == 1
+    ids = {f for f in numbers if _may_be_ids(dialect.sample[f], numbers[f], is_short=is_short)}
+    texts = blocks.as_text([field for field in fields if field not in numbers or field in ids])
 
     def locate(row: int) -> str:
         return f"line {blocks.body.lines[row]} of {request.file}"
@@ -48,8 +57,13 @@ def read_delimited(file: IO[bytes], request: Request) -> pd.DataFrame:
         if request.verbatim:
             return Column(names[field], texts[field].array)
         if field in numbers:
-            note = _merged_spellings(dialect.sample[field], numbers[field])
-            return replace(number_column(names[field], numbers[field]), note=note)
+            values = numbers[field]
+            typed = (
+                texts[field] if field in ids else pd.Series(dialect.sample[field][: len(values)])
+            )
+            typed = typed.dropna().drop_duplicates()
+            note = merged_spellings(typed, values[typed.index])
+            return replace(number_column(names[field], values), note=note)
         if field in labels:
             return identifier_column(names[field], texts[field], locate)
         return inferred_column(names[field], texts[field], dialect.marks, locate)
@@ -61,7 +75,7 @@ def _decode(data: bytes, request: Request) -> str:
     from charset_normalizer import from_bytes
 
     # Tables aren't prose, so the library's judgement of how text looks is turned off.
-    encodings = [request.encoding.removesuffix("-sig")] if request.encoding else ENCODINGS
+    encodings = [re.sub("(?i)[-_]sig$", "", request.encoding)] if request.encoding else ENCODINGS
     match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()
     if match is None:
         raise InputError(
@@ -77,14 +91,17 @@ def _decode(data: bytes, request: Request) -> str:
     return text
 
 
-def _merged_spellings(first_cells: Row, values: np.ndarray) -> Note:
-    """Note ids such as 1.1 and 1.10, or 01 and 1, in case the column is used as labels."""
-    spellings: dict[float, str] = {}
-    for cell, value in zip(first_cells, values[: len(first_cells)].tolist(), strict=False):
-        other = spellings.setdefault(value, cell)
-        if other != cell and (value % 1 or (cell + other).isdecimal()):
-            return Note(merged=[other, cell])
-    return Note()
+def _may_be_ids(first_cells: Row, values: np.ndarray, *, is_short: bool) -> bool:
+    """Whether numbers are worth reading again as text, to see if 1.1 and 1.10 became one.
+
+    Ids come in runs, or at least repeat. Measurements in a long file are spared the time.
+    """
+    if any(cell[:1] == "0" and cell[1:].isdecimal() for cell in first_cells):
+        return True
+    first = values if is_short else values[:_ROWS_JUDGED]
+    first = first[first > np.floor(first)]
+    n_kinds = len(pd.unique(first)) if is_short else np.count_nonzero(np.diff(first)) + 1
+    return 1.5 * n_kinds <= len(first)
 
 
 def _numbers(blocks: Blocks, dialect: Dialect, field: int) -> np.ndarray | None:

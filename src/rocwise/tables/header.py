@@ -1,9 +1,9 @@
-"""Finding the header among the first rows of a text file or a sheet, and a total at its foot."""
+"""Finding the header among the first rows of a text file or a sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rocwise.core.errors import InputError, warn
+from rocwise.core.errors import InputError
 from rocwise.core.numerals import is_number
 from rocwise.tables.cells import MISSING
 from rocwise.tables.request import Request
@@ -14,7 +14,7 @@ Row = Sequence[str]
 HEADER_ROWS = 50
 ROW_NAMES = "row"
 
-_TOTALS = {"total", "totals", "grand total", "sum", "totale", "totaal", "summe", "gesamt"}
+_BOUNDS = "<>≤≥= "
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def find_header(rows: Sequence[Row], *, is_first: bool) -> int:
         if at < header:
             outdoes = reach[at] >= max(filled)
         else:
-            outdoes = reach[at] > above or (reach[at] == above and not filled[at - 1])
+            is_title = not filled[at - 1] or holds_numbers(rows[header])
+            outdoes = reach[at] > above or (reach[at] == above and is_title)
         if outdoes and _heads_numbers(rows[at], rows[at + 1 : at + 11]):
             header = at
     if holds_numbers(rows[header]):  # data, perhaps under a header with many unnamed columns
@@ -75,6 +76,7 @@ def read_header(row: Row, data: Sequence[Row], place: str, request: Request) -> 
         for at, name in enumerate(row)
         if name or any(cells[at] for cells in data if at < len(cells))
     }
+    _refuse_title(names.values(), data, place, request)
     corner, row_names = min(names), None
     if not row[corner] and len({cells[corner] for cells in data} - {""}) == len(data):
         del names[corner]
@@ -85,18 +87,26 @@ def read_header(row: Row, data: Sequence[Row], place: str, request: Request) -> 
     return Header(names, len(row), row_names)
 
 
-def total_label(row: Row) -> str | None:
-    """The word that a row opens with, if it is one such as Total."""
-    first = next((cell.strip() for cell in row if cell.strip()), "")
-    return first if first.lower().rstrip(":") in _TOTALS else None
-
-
-def warn_of_total(label: str, file: str) -> None:
-    warn(f"Left out the last row of {file}, which is headed {label!r}.")
+def _refuse_title(names: Iterable[str], data: Sequence[Row], place: str, request: Request) -> None:
+    """A title as wide as the table can't be told from names above a row of units."""
+    if request.columns is None:
+        return
+    try:
+        request.positions([*names])
+    except InputError as error:
+        wanted = {name.casefold() for name in request.columns}
+        if any(wanted <= {cell.casefold() for cell in row} for row in data[:HEADER_ROWS]):
+            raise InputError(
+                f"The names you gave stand lower in {request.file} than {place}, which was taken "
+                "for the header; give the number of lines above them with skip=."
+            ) from error
 
 
 def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
-    is_words = not any(cell and (cell in MISSING or is_number(cell)) for cell in row)
+    # A value such as <0.01 is no more a name than a number is.
+    is_words = not any(
+        cell and (cell in MISSING or is_number(cell.lstrip(_BOUNDS))) for cell in row
+    )
     # A label comes again in its column, and a name doesn't.
     recurs = any(
         cell and cell == under for other in below for cell, under in zip(row, other, strict=False)

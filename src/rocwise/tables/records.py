@@ -16,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rocwise.core.errors import InputError, counted
+from rocwise.core.numerals import is_number
 
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 23
 # pandas spends time on each column of each block, so a wide table gets longer blocks.
 CHARACTERS_PER_FIELD = 4096
 
@@ -132,7 +133,7 @@ def walk(
         if not any(map(str.strip, cells)):
             continue
         if row.n_lines > 1 or raw[-1] not in "\r\n":
-            _check_quotes(raw, sep, row.line, file)
+            _check_quotes(raw, sep, len(cells), row.line, file)
         width = len(cells)
         if width < n_used or (width != n_fields and "".join(cells[n_used:]).strip()):
             raise _ragged(row, n_used, sep, file)
@@ -157,16 +158,24 @@ def _block_size(n_fields: int) -> int:
     return max(BLOCK_CHARACTERS, CHARACTERS_PER_FIELD * n_fields)
 
 
-def _check_quotes(raw: str, sep: str, line: int, file: str) -> None:
+def _check_quotes(raw: str, sep: str, width: int, line: int, file: str) -> None:
     """A stray quotation mark swallows the rows up to the next one, or to the end."""
+    lines = _LINE.findall(raw)
     try:
-        list(csv.reader(_LINE.findall(raw), delimiter=sep, skipinitialspace=True, strict=True))
+        list(csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True))
     except csv.Error as error:
-        if "end of data" in str(error) or len(_LINE.findall(raw)) > 1:
+        if "end of data" in str(error) or len(lines) > 1:
             raise InputError(
                 f"A quotation mark in line {line} of {file} is never closed; close it, or check "
                 "that the file isn't cut short."
             ) from None
+    # Two stray marks, such as dittos, make a valid cell of lines that are each a row.
+    shapes = {tuple(is_number(c.strip()) for c in part.split(sep)) for part in lines}
+    if len(lines) > 1 and len(shapes) == 1 and len(shape := shapes.pop()) == width and any(shape):
+        raise InputError(
+            f"A quotation mark in line {line} of {file} joins {len(lines):,} rows into one; "
+            "remove it, or close it on the same line."
+        )
 
 
 def _ragged(row: Record, expected: int, sep: str, file: str) -> InputError:

@@ -29,12 +29,14 @@ from rocwise.tables.cells import (
     identifier_column,
     inferred_column,
     label_column,
+    merged_spellings,
     number_column,
     tidy,
 )
-from rocwise.tables.header import HEADER_ROWS, find_header, read_header, total_label, warn_of_total
+from rocwise.tables.header import HEADER_ROWS, find_header, read_header
 from rocwise.tables.memory import check_fits
 from rocwise.tables.request import Request
+from rocwise.tables.totals import is_total
 
 # A cell is held by the library, and again as a Python object in a list.
 BYTES_PER_CELL = 40
@@ -66,7 +68,10 @@ def read_spreadsheet(file: IO[bytes], request: Request) -> pd.DataFrame:
     fields = list(zip(*rows, strict=True))
     names = [tidy(_written(name)) for name in names]
     unnamed = [at for at, name in enumerate(names) if not name]
-    header = read_header(names, _as_text(rows, unnamed), f"row {header_row}", request)
+    first = _as_text(rows[:HEADER_ROWS], range(len(names)))
+    header = read_header(
+        names, first + _as_text(rows[HEADER_ROWS:], unnamed), f"row {header_row}", request
+    )
     wanted, marks = header.wanted(request), _marks(rows, request)
     labels = request.label_fields(wanted)
 
@@ -126,11 +131,8 @@ def _header_position(numbered: list[tuple[int, Any]], request: Request) -> int:
 
 
 def _without_total(numbered: list[tuple[int, Any]], file: str) -> list[tuple[int, Any]]:
-    label = numbered and total_label([_written(cell) for cell in numbered[-1][1]])
-    if label and not any(label in row for _, row in numbered[:-1]):
-        warn_of_total(label, file)
-        return numbered[:-1]
-    return numbered
+    rows = ([_written(cell) for cell in row] for _, row in reversed(numbered))
+    return numbered[:-1] if is_total(next(rows, []), rows, file) else numbered
 
 
 def _as_text(rows: Sequence[Cells], fields: Sequence[int]) -> list[list[str]]:
@@ -164,9 +166,11 @@ def _column(name: str, cells: Cells, marks: Marks, locate: Callable[[int], str])
     elif all(map(is_number, typed)) and not _are_long_integers(typed):
         # Numbers typed as text among true ones, which have no say in what a mark means.
         part = inferred_column(name, _text(rest), marks, lambda at: locate(others[at]))
-        if not part.note:
+        if "fault" not in part.note:
             numbers[others] = part.values
-            return number_column(name, numbers)
+            distinct = _text(cells).drop_duplicates()
+            note = merged_spellings(distinct, numbers[distinct.index])
+            return replace(number_column(name, numbers), note=note)
         text = _with_numbers(cells, part.note.get("decimal") or ".")
         return replace(part, values=label_column(name, text).values)
     decimal = marks.stated or max(decimals_shown(typed), default=".")
