@@ -145,6 +145,11 @@ def test_ids_that_are_one_number_are_not_merged_as_labels(first):
         select_columns(table, ["id"], as_labels=["id"])
 
 
+def test_a_dose_typed_with_the_other_mark_is_the_same_label():
+    table = rw.read_table(workbook(Data=with_doses(0.5, "0,5", 2)))
+    assert select_columns(table, ["dose"], as_labels=["dose"])["dose"].tolist() == [0.5, 0.5, 2]
+
+
 def test_refusals():
     with pytest.raises(rw.InputError, match="is empty"):
         rw.read_table(workbook(Data=[]))

@@ -115,7 +115,7 @@ def merged_spellings(cells: pd.Series, numbers: np.ndarray) -> Note:
     for cell, number in zip(cells[is_shared].tolist(), numbers[is_shared].tolist(), strict=True):
         if _ID.fullmatch(cell := cell.strip()) and (number % 1 or cell.isdecimal()):
             other = spellings.setdefault(number, cell)
-            if other != cell:
+            if other.replace(",", ".") != cell.replace(",", "."):
                 return Note(merged=[other, cell])
     return Note()
 
