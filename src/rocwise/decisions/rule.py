@@ -55,10 +55,7 @@ class Rule:
 
     def calls(self, scores: NumberArray) -> BoolArray:
         """`apply` for checked numbers, which for categories are positions in `levels`."""
-        cut, higher = self._cut, self.direction == "higher"
-        if cut == (-math.inf if higher else math.inf):
-            return np.ones(len(scores), dtype=bool)
-        return calls(scores, cut, self.direction)
+        return calls(scores, self._cut, self.direction)
 
     @property
     def _cut(self) -> Any:
