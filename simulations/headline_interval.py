@@ -1,8 +1,8 @@
 """How often `rw.validate`'s intervals cover the final model's performance on new cases.
 
 Each study is drawn afresh and validated. The truth is that study's final model, measured on a
-large new sample. To save time most use one repeat and 15 resamples, which only adds noise to the
-estimates. Run as ``python -m simulations.headline_interval``.
+large new sample. To save time most use one repeat, and the bootstrap 15 resamples; those with
+``n_repeats=None`` run the defaults. Run as ``python -m simulations.headline_interval``.
 """
 
 import sys
@@ -72,6 +72,7 @@ STUDIES = [
     Study("Split, weak signal", 160, 6, 0.5, method="split", n_repeats=None, in_full=True),
     Study("Bootstrap, pure noise", 160, 15, 0, method="bootstrap"),
     Study("Bootstrap, strong signal", 160, 3, 1.5, method="bootstrap", in_full=True),
+    Study("Overfitted signal", 160, 15, 0.9, n_repeats=None, n_studies=300),
 ]
 COLUMNS = ["True AUC", "Apparent", "Estimate", "Width", "AUC"]
 COLUMNS += ["Difference", "Sensitivity", "Specificity", "Slope", "Brier"]

@@ -4,11 +4,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -61,6 +63,28 @@ def test_weights_that_an_inner_classifier_would_ignore_are_refused():
     wrapped = CalibratedClassifierCV(KNeighborsClassifier())
     with pytest.raises(rw.InputError, match="ignores sampling_weights"):
         rw.validate("y ~ x", study(), estimator=wrapped, sampling_weights=np.arange(1, 201))
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LogisticRegression(class_weight={0: 9, 1: 1}, tol=1e-10),
+        make_pipeline(LinearDiscriminantAnalysis(priors=[0.9, 0.1])),
+        GridSearchCV(LogisticRegression(tol=1e-10), {"class_weight": [{0: 9}]}, cv=2),
+    ],
+)
+def test_a_setting_for_each_class_never_reaches_the_wrong_one(estimator):
+    table = study()
+    result = rw.validate("y ~ x", table, estimator=estimator, **QUICK)
+    expected = clone(estimator).fit(table[["x"]], table["y"]).predict_proba(table[["x"]])[:, 1]
+    assert result.model.predict(table).to_numpy() == pytest.approx(expected)
+    with pytest.raises(rw.InputError, match="gets 1 and 0 as 0 and 1"):
+        rw.validate("y ~ x", table, estimator=estimator, positive=0, **QUICK)
+
+
+def test_a_classifier_that_fails_in_scoring_is_explained():
+    with pytest.raises(rw.InputError, match=r"'KNeighborsClassifier' failed.*n_neighbors"):
+        rw.validate("y ~ x", study(), estimator=KNeighborsClassifier(150), **QUICK)
 
 
 def test_scores_for_pairs_of_classes_are_not_read_as_scores_for_classes():

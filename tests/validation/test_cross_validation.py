@@ -252,3 +252,14 @@ def test_missing_rows_are_dropped_with_one_warning():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(rw.InputError, match=message):
         rw.validate("y ~ x", study(), **options)
+
+
+@pytest.mark.parametrize("method", ["cv", "split"])
+def test_the_description_says_where_published_methods_were_extended(method):
+    table = study().assign(w=lambda rows: 1 + rows["z"].abs(), clinic=np.arange(200) // 4)
+    plain = rw.validate("y ~ x", table, method=method).scheme.description
+    assert "extended" not in plain
+    assert ("rocwise's adaptation" in plain) == (method == "cv")
+    design = {"cluster": "clinic", "sampling_weights": "w"}
+    result = rw.validate("y ~ x", table, method=method, **design)
+    assert "extended to clusters and sampling weights" in result.scheme.description

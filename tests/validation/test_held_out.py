@@ -131,6 +131,23 @@ def test_a_test_table_must_be_new_and_alike():
         rw.validate("y ~ x + site", table, test=table[::-1])
 
 
+def test_a_test_table_keeps_the_training_tables_definition_of_the_outcome():
+    table, test = (study(seed=seed).eval("z = z + x") for seed in (0, 1))
+    test["z"] += 1
+    result = rw.validate("I(z > median(z)) ~ x", table, test=test)
+    is_high = test["z"] > table["z"].median()
+    assert result.predictions["outcome"].tolist() == is_high.tolist()
+    assert result.auc.value == pytest.approx(brute_auc(is_high, test["x"]))
+    assert result.with_formula("I(z > median(z)) ~ I(2 * x)").auc == result.auc
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_test_table_may_write_one_as_true(positive):
+    test = study(seed=1)
+    result = rw.validate("y ~ x", study(), test=test.astype({"y": bool}), positive=positive)
+    assert result.auc.value == pytest.approx(brute_auc(test["y"], test["x"]))
+
+
 def test_a_paired_difference_needs_the_same_splits():
     table = study(400)
     full = rw.validate("y ~ x + z", table, n_repeats=2)

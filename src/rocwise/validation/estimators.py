@@ -1,7 +1,8 @@
 """Any scikit-learn classifier, fitted to a formula's columns."""
 
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.columns import as_table
-from rocwise.core.errors import InputError, check_choice, require_extra, warn
+from rocwise.core.errors import InputError, check_choice, listed, require_extra, warn
 from rocwise.core.gate import admit_table
 from rocwise.core.splits import distinct_rows
 from rocwise.core.types import FloatArray, Label, Table
@@ -61,7 +62,7 @@ class EstimatorModel:
         matrix, estimator = _matrix(self.design, columns), self.estimator
         distinct = distinct_rows(matrix.T)  # scored once, so that equal rows tie exactly
         score = estimator.predict_proba if self.gives_probabilities else estimator.decision_function
-        with _threads_for(len(distinct.examples)):
+        with _threads_for(len(distinct.examples)), _explained(type(estimator).__name__):
             scores = np.asarray(score(matrix[distinct.examples]), dtype=np.float64)
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
@@ -106,6 +107,7 @@ class EstimatorLearner:
                 "use a sample of them."
             )
         settings = template.get_params()
+        _check_class_settings(name, settings, cases.classes)
         seeds = [key for key in settings if key.split("__")[-1] == "random_state"]
         template.set_params(**{key: seed % 2**32 for key in seeds if settings[key] is None})
         # A column for each pair of three classes would pass for a column for each class.
@@ -139,10 +141,8 @@ class EstimatorLearner:
         matrix, estimator = _matrix(design, training.columns)[rows], clone(self.template)
         with warnings.catch_warnings(record=True) as caught, _threads_for(len(rows)):
             warnings.simplefilter("always")
-            try:
+            with _explained(self.name):
                 estimator.fit(matrix, training.outcome[rows], **options)
-            except (ValueError, np.linalg.LinAlgError) as error:
-                raise InputError(f"{self.name!r} failed: {error}") from error
         if options and any("sample_weight" in str(found.message) for found in caught):
             raise InputError(
                 f"Part of {self.name!r} ignores sampling_weights=; choose another classifier."
@@ -154,6 +154,17 @@ class EstimatorLearner:
             for found in caught
         }
         return EstimatorModel(estimator, design, tuple(training.classes)), remedies
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(
+            f"{name!r} failed on the formula's columns, which it gets as a NumPy matrix with "
+            f"factors as indicators: {error}"
+        ) from error
 
 
 @cache
@@ -189,6 +200,31 @@ def _copy_of(estimator: Any) -> Any:
     if not (hasattr(copy, "predict_proba") or hasattr(copy, "decision_function")):
         raise InputError(f"{name} gives no scores: it needs predict_proba or decision_function.")
     return copy
+
+
+def _check_class_settings(name: str, settings: dict[str, Any], classes: list[Label]) -> None:
+    """Refuse a setting for each class that would reach the wrong one, once classes are coded."""
+    codes, by_label = list(range(len(classes))), sorted(classes, key=lambda x: (str(type(x)), x))
+    for option, value in _candidates(settings):
+        by_name = option == "class_weight" and isinstance(value, dict)
+        by_order = option in ("priors", "class_prior") and value is not None
+        if (by_name and list(classes) != codes) or (by_order and list(classes) != by_label):
+            raise InputError(
+                f"The {option} of {name!r} refers to the outcome's labels, but a classifier gets "
+                f"{listed(classes)} as {listed(codes)}; use those codes in both."
+            )
+
+
+def _candidates(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Every option with its value, and with each value that a search may give it."""
+    for key, value in settings.items():
+        option = key.split("__")[-1]
+        yield option, value
+        if option in ("param_grid", "param_distributions"):
+            for grid in [value] if isinstance(value, dict) else value:
+                for searched, values in grid.items():
+                    for tried in values if isinstance(values, list | tuple) else ():
+                        yield from _candidates({searched: tried})
 
 
 def _weight_options(estimator: Any) -> tuple[str, ...]:

@@ -54,6 +54,7 @@ class Scheme:
     """What a validation really ran. `method` is "test" for a separate table.
 
     `folds_limited_by` says why there are fewer folds than were asked for, if there are.
+    `extensions` names what the data have that DeLong's variance wasn't published for.
 
     >>> import rocwise as rw
     >>> rw.validate("vote ~ age", rw.example("anes96"), n_repeats=2).scheme.label
@@ -63,6 +64,7 @@ class Scheme:
     method: Method | Literal["test"]
     seed: int
     is_clustered: bool = False
+    extensions: tuple[str, ...] = ()
     n_folds: int = 1
     n_repeats: int = 1
     test_size: float | None = None
@@ -91,40 +93,41 @@ class Scheme:
     @property
     def description(self) -> str:
         """Sentences for a paper's methods. They cite the `references`."""
+        extended = f", extended to {' and '.join(self.extensions)}" if self.extensions else ""
+        delong = f"DeLong's variance (DeLong et al., 1988){extended}"
         if self.method == "test":
-            return (
-                "The model was evaluated on a separate test set, with DeLong's variance for the "
-                "AUC (DeLong et al., 1988)."
-            )
-        whole = ", with clusters kept whole" if self.is_clustered else ""
+            return f"The model was evaluated on a separate test set. The AUC has {delong}."
+        units = "clusters" if self.is_clustered else "cases"
         if self.method == "split":
-            units = "clusters" if self.is_clustered else "cases"
             return (
                 f"A random {100 * (self.test_size or 0):.3g}% of the {units}, stratified by "
-                f"outcome (seed {self.seed}), was held out to evaluate a model fitted to the rest, "
-                "with DeLong's variance for the AUC (DeLong et al., 1988). The final model was "
-                "then fitted to all the cases."
+                f"outcome (seed {self.seed}), was held out to evaluate a model fitted to the rest. "
+                f"The final model was then fitted to all the cases. The AUC has {delong}."
             )
+        whole = ", with clusters kept whole" if self.is_clustered else ""
         limit = f"; {self.folds_limited_by} limited the folds" if self.folds_limited_by else ""
         folds = f"stratified {self._folds}{whole} (seed {self.seed}{limit})"
+        first = " use the first repeat and" if self.n_repeats > 1 else ""
         variance = (
-            "DeLong's variance within folds (DeLong et al., 1988; LeDell et al., 2015), multiplied "
-            f"by {self.overlap_factor:.3g} for the overlap of training sets "
-            "(Nadeau and Bengio, 2003)"
+            f"The cross-validated AUC is the mean over folds. It has {delong}, combined over folds "
+            f"in the manner of LeDell et al. (2015) and multiplied by {self.overlap_factor:.3g} "
+            "for the overlap of training sets. That factor was proposed for the variance between "
+            "random splits (Nadeau and Bengio, 2003), and its use here is rocwise's adaptation. "
+            f"Cross-validated calibration and classification{first} have their variances "
+            "multiplied by the same factor."
         )
         if self.method == "cv":
-            first = " use the first repeat, and" if self.n_repeats > 1 else ""
             return (
                 f"Performance was estimated by {folds}, with every step of fitting redone in each "
-                f"training set. The AUC is the mean over folds, and its interval uses {variance}. "
-                f"Calibration and classification{first} have intervals widened by the same factor."
+                f"training set. {variance}"
             )
+        drawn = "whole clusters" if self.is_clustered else "the cases within each class"
         return (
-            f"Apparent performance was corrected for optimism in {self.n_resamples:,} bootstrap "
-            "resamples, with every step of fitting redone in each (Harrell et al., 1996). "
-            "Because that correction can fall short, intervals were extended to take in those "
-            f"of {folds}, which also gave the calibration and decision curves. The AUC's "
-            f"interval uses {variance}."
+            f"Apparent performance was corrected for optimism (Harrell et al., 1996) in "
+            f"{self.n_resamples:,} bootstrap resamples of {drawn}, with every step of fitting "
+            f"redone in each. Intervals and curves come from {folds}. Because the correction can "
+            "fall short, rocwise extends the intervals of the AUC and calibration to take in the "
+            f"same interval moved to the corrected value. {variance}"
         )
 
     @property
@@ -159,8 +162,14 @@ def plan(
         check_choice("method", method, get_args(Method))
         if has_test:
             raise InputError("test= and method= are two ways to validate; give only one.")
+    has = {
+        "clusters": cases.weighting.cluster is not None,
+        "sampling weights": cases.weighting.sampling is not None,
+        "several classes": len(cases.classes) > 2,
+    }
+    extensions = tuple(name for name, is_present in has.items() if is_present)
     scheme = Scheme(
-        "test" if has_test else method or "cv", seed_of(rng), cases.weighting.cluster is not None
+        "test" if has_test else method or "cv", seed_of(rng), has["clusters"], extensions
     )
     _check_options(
         scheme, n_folds=n_folds, n_repeats=n_repeats, test_size=test_size, n_resamples=n_resamples

@@ -8,8 +8,12 @@ import numpy as np
 from rocwise.core.columns import as_table, select_columns
 from rocwise.core.errors import InputError, counted, listed
 from rocwise.core.labels import label_key
-from rocwise.core.types import Column, Table
+from rocwise.core.types import Column, Label, Table
 from rocwise.models.cases import Cases, model_cases
+from rocwise.models.formula.kinds import column_kind
+from rocwise.models.formula.learning import fix_statistics
+from rocwise.models.formula.summaries import Part, WholeTable
+from rocwise.models.formula.syntax import names_in
 from rocwise.validation.sample import Sample
 
 
@@ -32,6 +36,10 @@ def separate_cases(
         if values is not None and not isinstance(values, str):
             raise InputError(f"With test=, {option}= must name a column that both tables have.")
     is_grouped, formula = training.group_repeats is not None, training.formula
+    if not is_grouped:  # an outcome such as I(z > median(z)) keeps the training table's cut-point
+        kinds = {name: column_kind(training.columns[name]) for name in names_in(formula.outcome)}
+        rows = WholeTable(Part(training.columns, training.weighting.frequency), kinds)
+        formula = replace(formula, outcome=fix_statistics(formula.outcome, rows))
     extra = training.columns.keys() - set(formula.columns)
     try:
         cases = model_cases(
@@ -41,17 +49,24 @@ def separate_cases(
         raise InputError(f"In the test table: {error}") from error
     if cluster is not None:
         _check_clusters_apart(cluster, (table, training), (test, cases))
-    known, found = ([label_key(label) for label in part.classes] for part in (training, cases))
+    known, found = ([_class_key(label) for label in part.classes] for part in (training, cases))
     if set(known) != set(found):
         raise InputError(
             f"{formula.outcome_name!r} has {listed(training.classes)} in the training table but "
             f"{listed(cases.classes)} in the test table; both need the same classes."
         )
     codes = np.array([known.index(key) for key in found])
-    cases = replace(cases, outcome=codes[cases.outcome], classes=training.classes)
+    cases = replace(
+        cases, formula=training.formula, outcome=codes[cases.outcome], classes=training.classes
+    )
     if _are_the_same(training, cases):
         raise InputError("The test table holds the training rows; give it others, or drop test=.")
     return cases
+
+
+def _class_key(label: Label) -> object:
+    """One file's True is another's 1."""
+    return label_key(int(label) if isinstance(label, bool | np.bool_) else label)
 
 
 def _are_the_same(training: Cases, test: Cases) -> bool:

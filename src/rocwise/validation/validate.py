@@ -58,8 +58,9 @@ def validate(
     scikit-learn classifier, or a name that `compare_classifiers` takes. `by` names the groups of
     the result's `subgroups`.
 
-    The cross-validated AUC is the mean over folds. Its variance is DeLong's within folds (LeDell
-    et al., 2015), times 1 + K/(K − 1) for the overlap of K training sets (Nadeau and Bengio, 2003).
+    The cross-validated AUC is the mean over folds. Its variance is DeLong's, combined over folds
+    after LeDell et al. (2015), times 1 + K/(K − 1) for the overlap of K training sets. That factor
+    is Nadeau and Bengio's (2003); applying it to DeLong's variance is rocwise's adaptation.
 
     >>> import rocwise as rw
     >>> rw.validate("malignant ~ texture + smoothness + symmetry", rw.example("wisconsin"))
