@@ -43,6 +43,7 @@ on_penguins <- paste("year ~", c(
 on_anes <- paste("vote ~", c(
   "factor(educ)", "as.factor(income)", 'relevel(factor(PID), ref = "3")', "I(educ %in% 3:5)",
   "cut(age, c(18, 40, 65, Inf))", "cut(age, c(65, -Inf, 40, 91), right = F, include.lowest = T)",
+  "cut(age, seq(10, 100, by = 30))", "cut(age/100, seq(0.1, 1, 0.3))",
   "cut(age, 4) * income", "cut(age, quantile(age, 0:4/4), include.lowest = TRUE)",
   'relevel(cut(log(age), c(0, 3.5, 4, 5), c("young", "mid", "old")), ref = "mid")',
   'factor(educ > 4, labels = c("school", "college"))', "factor(age %% 3) + I(-age %% 2.5) + I(2 * age %% -7)",

@@ -25,6 +25,7 @@ _SIGNATURES = {
     "ifelse": "test yes no",
     "factor": "x / levels labels",
     "cut": "x breaks / labels include.lowest right",
+    "seq": "from to / by",
     "relevel": "x ref",
     "scale": "x / center scale",
     "quantile": "x probs",

@@ -15,7 +15,7 @@ Kinds: TypeAlias = Mapping[str, Kind]
 
 MOST_LISTED = 1_000
 
-_NOT_ONE_VALUE = {*BASES, *FACTORS, "cut", "offset", "cbind", "c", ":"}
+_NOT_ONE_VALUE = {*BASES, *FACTORS, "cut", "offset", "cbind", "c", ":", "seq"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
 
@@ -93,7 +93,7 @@ def as_membership(call: Call, kinds: Kinds) -> tuple[Node, list[Label]] | None:
 
 
 def constants(node: Node) -> list[Label]:
-    """The values of ``3``, ``"a"``, ``c(-1, 2.5)`` or ``1:4``."""
+    """The values of ``3``, ``"a"``, ``c(-1, 2.5)``, ``1:4`` or ``seq(0, 1, 0.25)``."""
     match node:
         case Constant(value):
             return [value]
@@ -103,11 +103,13 @@ def constants(node: Node) -> list[Label]:
             return [-value for value in constant_numbers(inner)]
         case Call("/", (above, below)) if len(by := constant_numbers(below)) == 1 and by[0]:
             return [value / by[0] for value in constant_numbers(above)]
-        case Call(":", (start, stop)):
-            first, last = constant_numbers(start)[0], constant_numbers(stop)[0]
-            if abs(last - first) < MOST_LISTED:
-                step = 1 if last >= first else -1
-                return [first + step * index for index in range(int(abs(last - first)) + 1)]
+        case Call(":" | "seq"):
+            first, last, *given = (constant_numbers(part)[0] for part in operands_of(node))
+            step = given[0] if given else 1 if last >= first else -1
+            if step and 0 <= (n_steps := (last - first) / step) < MOST_LISTED:
+                # As in R, rounding neither loses the last value nor takes it past the end.
+                values = [first + step * index for index in range(int(n_steps + 1e-10) + 1)]
+                return [min(value, last) if step > 0 else max(value, last) for value in values]
     raise InputError(f"Expected a few values such as c(1, 2.5) in place of {render(node)}.")
 
 
