@@ -18,6 +18,22 @@ def test_forest_keeps_names_as_text():
     assert_allclose(np.array(ax.collections[0].get_segments())[:, :, 0], table[["low", "high"]])
 
 
+def test_forest_in_other_units():
+    model = rw.glm("y ~ a + g", TABLE.assign(a=TABLE["a"] / 1e4))
+    ax = rw.plot.odds_ratios(model, units={"a": 1e-4})
+    assert_allclose(ax.lines[1].get_xdata(), rw.glm("y ~ a + g", TABLE).odds_ratios()["odds_ratio"])
+    assert ax.get_yticklabels()[0].get_text() == "a, per 0.0001"
+    with pytest.raises(rw.InputError, match="not 2 for 'b'"):
+        rw.plot.odds_ratios(model, units={"b": 2})
+
+
+def test_forest_writes_enough_digits_for_a_narrow_interval():
+    # 3 against 1 in 200 cases a side, a thousand apart: exp((2 ln 3 ± 1.96 √(4/75)) / 1000).
+    table = {"y": [0, 1, 0, 1], "x": [0, 0, 1000, 1000], "n": [150, 50, 50, 150]}
+    ax = rw.plot.odds_ratios(rw.glm("y ~ x", table, frequency_weights="n"))
+    assert ax.child_axes[0].get_yticklabels()[0].get_text() == "1.0022 (1.00175 to 1.00265)"
+
+
 def test_fitted_holds_the_other_predictors_still():
     model = rw.glm("y ~ a + b + g", TABLE)
     ax = rw.plot.fitted(model, "a", TABLE, at={"g": "r"})

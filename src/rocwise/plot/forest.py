@@ -1,10 +1,11 @@
 """A forest plot of odds ratios."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rocwise.core.errors import InputError
+from rocwise.core.errors import InputError, listed
 from rocwise.models.coefficients import Interval
 from rocwise.models.regression import Regression
 from rocwise.plot.style import COLOURS, GUIDE, INK, axes_or_new, plain_text
@@ -21,9 +22,12 @@ def odds_ratios(
     *,
     interval: Interval = "auto",
     confidence_level: float = 0.95,
+    units: Mapping[str, float] | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Each term's odds ratio and interval on a log scale, with the figures beside them.
+
+    `units` gives some terms a step other than 1: ``{"age": 10}`` shows the ratio per ten years.
 
     >>> import rocwise as rw
     >>> model = rw.glm("vote ~ selfLR + ClinLR + DoleLR", rw.example("anes96"))
@@ -35,11 +39,22 @@ def odds_ratios(
     table = model.odds_ratios(interval=interval, confidence_level=confidence_level)
     if table.empty:
         raise InputError(f"{model.formula!r} has no term with an odds ratio to draw.")
+    terms, units = table.index.get_level_values("term"), units or {}
+    for term, unit in units.items():
+        if term not in terms or not 0 < unit < np.inf:
+            raise InputError(
+                f"units= takes a positive step for any of {listed(terms.unique())}, "
+                f"not {unit!r} for {term!r}."
+            )
     is_new, ax = ax is None, axes_or_new(ax)
     if is_new:
         ax.figure.figure.set_size_inches(6.8, min(1.3 + 0.3 * len(table), 60))
 
-    exact = table[["odds_ratio", "low", "high"]].to_numpy()
+    # From the coefficients, since the ratio per unit may have overflowed.
+    logs = model.coefficients(interval=interval, confidence_level=confidence_level).loc[table.index]
+    steps = np.array([[units.get(term, 1.0)] for term in terms])
+    with np.errstate(over="ignore"):
+        exact = np.exp(logs[["estimate", "low", "high"]].to_numpy() * steps)
     middle, low, high = exact.clip(SMALLEST, LARGEST).T
     rows, is_shown = np.arange(len(table)), middle == exact[:, 0]
     ax.axvline(1, color=GUIDE, linewidth=1)
@@ -64,7 +79,11 @@ def odds_ratios(
     ax.set_xlabel(f"Odds ratio ({100 * confidence_level:g}% {table.attrs['interval']} interval)")
 
     names = [" · ".join(map(str, key)) if isinstance(key, tuple) else key for key in table.index]
-    ax.set_yticks(rows, [plain_text(name, most=36) for name in names])
+    labels = [
+        plain_text(name, most=36) + (f", per {units[term]:g}" if term in units else "")
+        for name, term in zip(names, terms, strict=True)
+    ]
+    ax.set_yticks(rows, labels)
     ax.set_ylim(len(table) - 0.5, -0.5)
     ax.grid(visible=False, axis="y")
     figures = ax.secondary_yaxis("right")
@@ -75,6 +94,8 @@ def odds_ratios(
 
 
 def _written(middle: float, low: float, high: float) -> str:
-    """Three digits, or as many more as it takes to tell the ends apart."""
-    digits = next((n for n in range(3, 7) if f"{low:.{n}g}" != f"{high:.{n}g}"), 7)
+    """Three digits, or as many more as it takes to give the interval's width two."""
+    digits = 3
+    if 0 < low < high < 2 * low:
+        digits = max(3, min(int(np.floor(np.log10(high)) - np.floor(np.log10(high - low))) + 2, 12))
     return f"{middle:.{digits}g} ({low:.{digits}g} to {high:.{digits}g})"
