@@ -82,6 +82,7 @@ def test_grouped_counts_become_weighted_rows():
         ("cbind(w, 0 * w) ~ g", {}, "no failures"),
         ("cbind(w, g) ~ 1", {}, "holds labels"),
         ("cbind(w, w) ~ g", {"positive": 0}, "without positive="),
+        ("I(w/100) ~ g", {}, "holds proportions"),
         ("y + w ~ g", {}, "holds labels"),
         ("poly(w, 2) ~ g", {}, "can't stand there"),
         ("g ~ w", {}, "3 labels"),

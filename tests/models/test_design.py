@@ -85,7 +85,7 @@ def test_the_penalty_is_the_integrated_squared_second_derivative():
     bends = np.diff(matrix(design, age=19 + 72 * grid)[:, smooth.columns], 2, axis=0) * 5000**2
     integral = integrate.trapezoid(bends[:, :, None] * bends[:, None], grid[1:-1], axis=0)
     np.testing.assert_allclose(integral, smooth.penalty, atol=1e-4)
-    assert (smooth.rank, smooth.variable) == (np.linalg.matrix_rank(smooth.penalty), "age")
+    assert np.linalg.matrix_rank(smooth.penalty) == len(smooth.penalty) - 1
 
 
 def test_names_read_well():

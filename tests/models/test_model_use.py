@@ -170,3 +170,11 @@ def test_a_coefficient_for_each_cluster_has_no_error():
 def test_refusals(ask, message):
     with pytest.raises(rw.InputError, match=message):
         ask()
+
+
+def test_terms_of_one_name_are_told_apart():
+    # Here "k" names a number and a factor, and the number is in no interaction.
+    table = TABLE.assign(k=np.arange(len(TABLE)) % 3)
+    tests = rw.glm('y ~ k + a:relevel(factor(k), ref = "1")', table).term_tests()
+    other = rw.glm("y ~ j + a:factor(k)", table.assign(j=table["k"])).term_tests()
+    np.testing.assert_allclose(tests["statistic"], other["statistic"])

@@ -145,6 +145,7 @@ def model_cases(
     if multiclass:
         outcome, classes = several_classes(labels, formula.outcome_name)
     else:
+        _refuse_proportions(labels, formula.outcome_name)
         binary = binary_labels(labels, positive=positive, name=formula.outcome_name)
         outcome, classes = binary.is_positive.astype(np.int64), [binary.negative, binary.positive]
     return replace(cases, outcome=outcome, classes=classes)
@@ -153,6 +154,15 @@ def model_cases(
 def _taken(values: pd.Series, rows: slice | BoolArray | IntArray, index: pd.Index) -> pd.Series:
     cells = values.to_numpy()[rows] if isinstance(values.dtype, np.dtype) else values.array[rows]
     return pd.Series(cells, index, dtype=values.dtype, name=values.name, copy=False)
+
+
+def _refuse_proportions(labels: pd.Series, name: str) -> None:
+    """R takes proportions, with the numbers of cases as weights."""
+    if labels.dtype.kind == "f" and labels.between(0, 1).all() and labels.nunique() > 2:
+        raise InputError(
+            f"{name!r} holds proportions, and a model needs the counts behind them; write the "
+            "outcome as cbind(successes, failures)."
+        )
 
 
 def _columns_among(options: list[Column], frame: pd.DataFrame) -> list[str]:

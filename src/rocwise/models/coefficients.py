@@ -84,10 +84,12 @@ def _profile(model: Fit, table: pd.DataFrame, confidence_level: float) -> None:
         way = end.parameters - estimate
         hint = estimate + way * (row @ (origin - estimate)) / (row @ way)
         drops.append(model.maximum - restricted_maximum(model, problem, row[None], origin, [hint]))
-    if min(drops) < -1e-6 * max(1.0, abs(model.maximum)):
+    excess = max(-min(drops), *(end.highest - model.maximum for pair in ends for end in pair))
+    if excess > 1e-6 * max(1.0, abs(model.maximum)):
         warn(
-            "The penalised likelihood has several peaks, and the estimates are not at the highest; "
-            "the data can't settle so many coefficients, so prefer a simpler model."
+            "The penalised likelihood has several peaks, and the estimates are not at the highest, "
+            "so intervals may be too narrow and p-values too small; the data can't settle so many "
+            "coefficients, so prefer a simpler model."
         )
     table["statistic"] = np.sign(table["estimate"]) * np.sqrt(2 * np.maximum(drops, 0)) + 0.0
     table["pvalue"] = [tail_probability(statistic) for statistic in table["statistic"]]

@@ -45,11 +45,6 @@ class Term:
     parts: tuple[tuple[Variable, bool], ...]
 
     @property
-    def variables(self) -> tuple[str, ...]:
-        """The names of its variables, such as ``("log(age)", "site")``."""
-        return tuple(variable.name for variable, _ in self.parts)
-
-    @property
     def data_columns(self) -> list[str]:
         """The table's columns that it uses, such as ``["age", "site"]``."""
         return names_in(*(variable.expression for variable, _ in self.parts))
@@ -62,7 +57,6 @@ class Smooth:
     name: str
     columns: slice
     penalty: FloatArray
-    rank: int
     variable: str
 
 
@@ -113,7 +107,7 @@ class Design:
     def smooths(self) -> list[Smooth]:
         """The ``s()`` terms."""
         return [
-            Smooth(term.name, term.columns, x.penalty, len(x.penalty) - 1, title(x.expression))
+            Smooth(term.name, term.columns, x.penalty, title(x.expression))
             for term in self.terms
             if isinstance(x := term.parts[0][0], Curve) and x.penalty is not None
         ]

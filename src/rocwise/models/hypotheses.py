@@ -97,7 +97,7 @@ def term_tests(model: Fit) -> pd.DataFrame:
 
     tests = []
     for term in track(terms, "Testing terms", total=len(terms)):
-        above = [other for other in terms if set(other.variables) > set(term.variables)]
+        above = [other for other in terms if dict(other.parts).keys() > dict(term.parts).keys()]
         df = len(model.positions([term]))
         if term.name in model.smooths:
             tests.append(smooth_test(model, term))

@@ -1,14 +1,12 @@
 """Links between a linear predictor and a probability, with log-likelihoods exact in the tails."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from rocwise.core.types import BoolArray, FloatArray
-
-LinkName: TypeAlias = Literal["logit", "probit", "cloglog", "identity"]
 
 
 class RowTerms(NamedTuple):

@@ -18,10 +18,14 @@ FARTHEST = 1e9  # standard errors
 
 @dataclass(frozen=True, eq=False)
 class End:
-    """An end of an interval: how many standard errors out it lies, and the best fit there."""
+    """An end of an interval: how many standard errors out it lies, and the best fit there.
+
+    `highest` is the greatest (penalised) log-likelihood that was met on the way.
+    """
 
     reach: float
     parameters: FloatArray
+    highest: float
 
 
 def profile_ends(
@@ -47,6 +51,7 @@ class _Profile:
         self._ridge = ridge / np.sqrt(contrast @ ridge)
         self._others = complement(contrast[None])
         self._known = {0.0: (0.0, np.zeros(len(contrast) - 1))}
+        self._highest = model.maximum
 
     def end(self, critical: float) -> End:
         from scipy.optimize import brentq
@@ -61,7 +66,7 @@ class _Profile:
                     ends = inside, inside + stride
                     inside = float(brentq(lambda at: self._root(at) - critical, *ends, xtol=1e-9))
                     if not self._finds_higher_ridge(inside, critical):
-                        return End(inside, self._best_at(inside))
+                        return End(inside, self._best_at(inside), self._highest)
                 stride = inside / 2
             except ConvergenceError:  # the stride left the region where the likelihood is finite
                 stride, failures = stride / 4, failures + 1
@@ -83,6 +88,7 @@ class _Profile:
     def _record(self, distance: float, starts: list[FloatArray]) -> None:
         origin = self._model.parameters + distance * self._ridge
         best = self._problem.highest_on(origin, self._others, starts)
+        self._highest = max(self._highest, best.loglik)
         drop = max(self._model.maximum - best.loglik, 0.0)
         self._known[distance] = float(np.sqrt(2 * drop)), best.parameters
 
