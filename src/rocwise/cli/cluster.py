@@ -23,7 +23,7 @@ class Cluster:
     Parameters
     ----------
     workers
-        Start so many worker processes on this machine; for a folder, one per core by default.
+        Start so many worker processes on this machine; for a folder, one for each core by default.
     scheduler
         Use the Dask scheduler at this address; its workers must see the same files.
     """

@@ -15,8 +15,9 @@ import pandas as pd
 from rocwise.core.covariance import Scatter, cluster_sums
 from rocwise.core.types import FloatArray, NumberArray
 from rocwise.core.weighting import Weighting
-from rocwise.distributed.exchange import Records, exchange, joined
+from rocwise.distributed.exchange import Records, exchange, joined, part_length
 from rocwise.distributed.parts import Parts
+from rocwise.models.threads import serial_blas
 
 Held = TypeVar("Held")
 Other = TypeVar("Other")
@@ -51,8 +52,11 @@ def cluster_totals(blocks: Blocks, weighting: Weighting, ids: NumberArray | None
 
 def cluster_scatter(totals: Parts[Records]) -> Scatter:
     """The scatter of whole clusters, from each part's `cluster_totals`."""
-    addressed = totals.map(partial(_addressed, len(totals)))
-    return exchange(addressed, len(totals)).total(lambda found: Scatter.of(_by_id(found)["total"]))
+    totals = totals.held()
+    sizes = totals.each(lambda found: len(found["id"]))
+    n_parts = -(-sum(sizes) // part_length(sizes))
+    whole = exchange(totals.map(partial(_addressed, n_parts)), n_parts)
+    return whole.total(_scatter)
 
 
 def count_clusters(parts: Parts[Local[Held]], weighting_of: Callable[[Held], Weighting]) -> int:
@@ -71,6 +75,11 @@ def count_clusters(parts: Parts[Local[Held]], weighting_of: Callable[[Held], Wei
 def _by_id(records: Records) -> Records:
     codes, ids = pd.factorize(records["id"])
     return {"id": ids, "total": cluster_sums(records["total"], codes, len(ids))}
+
+
+def _scatter(records: Records) -> Scatter:
+    with serial_blas:
+        return Scatter.of(_by_id(records)["total"])
 
 
 def _addressed(n_parts: int, records: Records) -> Records:

@@ -1,6 +1,7 @@
 """Starting a cluster on this machine, or joining one elsewhere."""
 
 import logging
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +10,17 @@ from typing import Any
 
 from rocwise.core.errors import InputError
 from rocwise.distributed.parts import require_dask
-from rocwise.tables.memory import memory_size
 
-MOST_WORKERS = 256
+# A worker with less than this would pause for good, once it has loaded its libraries and a part.
+LEAST_MEMORY = 500 * 10**6
 PATIENCE_SECONDS = 15
 
 
 @contextmanager
 def local_cluster(
-    workers: int | None = None, *, memory_limit: str | float = "auto"
+    workers: int | None = None, *, memory_limit: str | float | None = None
 ) -> Iterator[Any]:
-    """A Dask client with so many worker processes, by default one for each core.
+    """A Dask client with so many worker processes, by default one for each core and gigabyte.
 
     It listens on 127.0.0.1 only, and has no dashboard. Workers spill to a private temporary
     folder, which is removed afterwards. `memory_limit` is for each worker, such as ``"2GB"``. In
@@ -32,19 +33,26 @@ def local_cluster(
     """
     require_dask()
     from dask.system import CPU_COUNT
+    from dask.utils import parse_bytes
     from distributed import Client, LocalCluster
+    from distributed.system import MEMORY_LIMIT
 
-    count = CPU_COUNT if workers is None else workers
-    if not isinstance(count, int) or not 1 <= count <= MOST_WORKERS:
-        raise InputError(f"workers= must be from 1 to {MOST_WORKERS}, not {workers!r}.")
-    if memory_limit == "auto" and memory_size() < float("inf"):
-        memory_limit = int(memory_size() / count)
+    most = max(MEMORY_LIMIT // LEAST_MEMORY, 1)
+    count = max(min(CPU_COUNT, most // 2), 1) if workers is None else workers
+    if not isinstance(count, int) or not 1 <= count <= most:
+        raise InputError(
+            f"With this much memory, workers= must be from 1 to {most}, not {count!r}."
+        )
+    limit = MEMORY_LIMIT // count if memory_limit is None else parse_bytes(memory_limit)
+    if limit < LEAST_MEMORY:
+        raise InputError(f"memory_limit= must be at least {LEAST_MEMORY // 10**6} MB for a worker.")
     with (
+        _workers_environment(),
         tempfile.TemporaryDirectory(prefix="rocwise-", ignore_cleanup_errors=True) as folder,
         LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=count,
             threads_per_worker=1,
-            memory_limit=memory_limit,
+            memory_limit=limit,
             host="127.0.0.1",
             dashboard_address=None,
             # Without a dashboard the scheduler still serves health checks, by default on port 8787.
@@ -87,6 +95,25 @@ def remote_cluster(address: str) -> Iterator[Any]:
             if theirs != installed():
                 raise InputError(f"The worker at {worker} has {theirs}; install {installed()}.")
         yield client
+
+
+@contextmanager
+def _workers_environment() -> Iterator[None]:
+    """Dask hands workers their variables through ours, and leaves them there unless put back."""
+    from dask import config
+
+    key = "distributed.nanny.pre-spawn-environ"
+    # Arrow's own allocator keeps what it frees, which a worker then can't spill.
+    variables = config.get(key) | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
+    before = {name: os.environ.get(name) for name in variables}
+    try:
+        with config.set({key: variables}):
+            yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
 
 
 @contextmanager

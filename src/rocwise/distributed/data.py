@@ -55,12 +55,17 @@ class DistributedData:
     counts: list[_Count]
 
     @classmethod
-    def of(cls, parts: Parts[Local[Cases]], description: Description) -> "DistributedData":
-        """Count some cases and their clusters, and leave out the parts that have none."""
+    def of(
+        cls, parts: Parts[Local[Cases]], description: Description, *, has_lost_rows: bool = True
+    ) -> "DistributedData":
+        """Count some cases, and leave out the parts that have none.
+
+        Clusters are counted again if rows may have been lost since the `description` was made.
+        """
         counts = parts.each(_Count.of)
         kept = [at for at, count in enumerate(counts) if count.n_rows]
         parts = parts.take(kept)
-        if description.n_clusters is not None and kept:
+        if has_lost_rows and description.n_clusters is not None and kept:
             n_clusters = count_clusters(parts, attrgetter("weighting"))
             description = replace(description, n_clusters=n_clusters)
         return cls(parts, description, [counts[at] for at in kept])

@@ -17,6 +17,8 @@ Records: TypeAlias = dict[str, NumberArray]
 
 # With more parts than this, records travel in stages, which keeps the tasks from growing as n².
 MOST_AT_ONCE = 24
+# A shorter part isn't worth its tasks, and a longer one may not fit beside a worker's other work.
+FEWEST_RECORDS, MOST_RECORDS = 1 << 14, 1 << 19
 
 
 def exchange(parts: Parts[Records], n_parts: int) -> Parts[Records]:
@@ -24,6 +26,8 @@ def exchange(parts: Parts[Records], n_parts: int) -> Parts[Records]:
 
     Each stage changes one digit of a record's position into that of its destination.
     """
+    if n_parts == 1:
+        return parts.combined([range(len(parts))], _arrived)
     size, n_stages = max(len(parts), n_parts), 1
     while MOST_AT_ONCE**n_stages < size:
         n_stages += 1
@@ -44,6 +48,11 @@ def exchange(parts: Parts[Records], n_parts: int) -> Parts[Records]:
         positions = sorted(arrivals)
         parts = pieces.combined((arrivals[target] for target in positions), _arrived)
     return parts
+
+
+def part_length(sizes: Sequence[int]) -> int:
+    """How many records to send to each part, given how many each of the senders has."""
+    return min(max(*sizes, FEWEST_RECORDS), MOST_RECORDS)
 
 
 def joined(records: Sequence[Records]) -> Records:

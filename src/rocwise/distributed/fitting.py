@@ -132,7 +132,7 @@ def model_data(
         admitted.n_clusters,
         is_counts,
     )
-    data = DistributedData.of(parts, about)
+    data = DistributedData.of(parts, about, has_lost_rows=is_counts)
     if is_counts:
         check_groups(formula.outcome_name, data.class_cases.astype(np.float64))
     return data

@@ -22,7 +22,7 @@ from rocwise.models.formula.learning import (
     without_factor_calls,
 )
 from rocwise.models.formula.summaries import Part, Summaries
-from rocwise.models.formula.syntax import Node, names_in, title
+from rocwise.models.formula.syntax import Call, Node, names_in, title
 
 
 def summaries_of(parts: Parts[Local[Any]], names: Iterable[str]) -> Summaries:
@@ -62,7 +62,7 @@ class Outcome:
                 f"{title(node)!r} has more than {MOST_LEVELS} labels; an outcome must be "
                 "categorical, so recode it into classes."
             )
-        levels = levels if inner is fixed else learn_levels(fixed, summaries)
+        levels = learn_levels(fixed, summaries) if isinstance(node, Call) else levels
         return cls(title(node), inner, summaries.kinds, levels)
 
     def binary(self, positive: Label | None) -> "Coding":

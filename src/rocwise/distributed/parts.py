@@ -139,17 +139,17 @@ class Parts(Generic[Value]):
         """A small summary of every part."""
         return self.map(summarise).gather()
 
-    def summed(self: "Parts[Summary]") -> "Parts[Summary]":
-        """The sum of the parts as a single part, added on the workers."""
+    def summed(self: "Parts[Summary]", *, into: int = 1) -> "Parts[Summary]":
+        """The parts added up on the workers, until at most so many are left."""
         parts = self
-        while (count := len(parts)) > 1:
+        while (count := len(parts)) > into:
             groups = (range(at, min(at + FAN_IN, count)) for at in range(0, count, FAN_IN))
             parts = parts.combined(groups, _sum)
         return parts
 
-    def total(self, summarise: Callable[[Value], Summary]) -> Summary:
+    def total(self, summarise: Callable[..., Summary], *others: "Parts[Any]") -> Summary:
         """The sum of a summary over the parts."""
-        return self.map(summarise).summed().gather()[0]
+        return _sum(*self.map(summarise, *others).summed(into=FAN_IN).gather())
 
     def one_by_one(self) -> Iterator[Value]:
         """The parts in order, a few at a time, so that the driver can pass them on."""

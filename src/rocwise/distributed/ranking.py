@@ -17,13 +17,12 @@ from rocwise.curves.cases import Cases
 from rocwise.curves.delong import placements
 from rocwise.curves.tally import Balance, Counts, Direction, Tally, rank, tally_rows, weigh
 from rocwise.distributed.clusters import Local
-from rocwise.distributed.exchange import Records, exchange
+from rocwise.distributed.exchange import Records, exchange, part_length
 from rocwise.distributed.parts import Parts
 from rocwise.models.threads import serial_blas
 
 Answer = TypeVar("Answer")
 
-MOST_IN_A_BLOCK = 1 << 19
 # The edges of the blocks are chosen from about so many scores for each block.
 _SAMPLED = 64
 
@@ -103,10 +102,10 @@ def _tally(part: Local[Cases]) -> Tally:
 
 
 def _edges(local: Parts[Tally]) -> NumberArray:
-    """Scores that cut all the parts' entries into blocks about as long as the longest part."""
+    """Scores that cut all the parts' entries into blocks of about one length."""
     sizes = local.each(len)
-    length = min(max(sizes), MOST_IN_A_BLOCK)
-    step = max(length // _SAMPLED, 1)
+    length = part_length(sizes)
+    step = max(min(length, max(sizes)) // _SAMPLED, 1)
     # Parts that start at different entries don't all offer the same quantiles.
     firsts = Parts.of(np.random.default_rng(0).integers(step, size=len(local)).tolist())
     sampled = local.map(lambda tally, first: tally.scores[first::step].copy(), firsts).gather()

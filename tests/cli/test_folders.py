@@ -1,0 +1,196 @@
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rocwise as rw
+from rocwise.distributed import connection
+from rocwise.distributed.fitting import admit_formula, model_data
+from rocwise.distributed.holdout import split
+from rocwise.reporting.parts import classification
+from tests.distributed.tables import study
+
+TABLE = study(9_000).round(5)
+TABLE.loc[[5, 4_000], "x"] = np.nan
+
+
+@pytest.fixture(scope="module")
+def address():
+    with rw.distributed.local_cluster(2) as client:
+        yield client.scheduler.address
+
+
+@pytest.fixture
+def on_cluster(rocwise, address):
+    return lambda *arguments: rocwise(*arguments, "--scheduler", address)
+
+
+@pytest.fixture(autouse=True)
+def _files(_scratch_folder):
+    """The same rows as one file, and as a folder of unlike files."""
+    TABLE.to_csv("whole.csv", index=False)
+    Path("parts").mkdir()
+    TABLE[:0].to_csv("parts/0.csv", index=False)
+    TABLE[:40].to_csv("parts/1.csv", sep=";", decimal=",", index=False)
+    TABLE[40:5_000].iloc[:, ::-1].to_csv("parts/2.csv", index=False)
+    TABLE[5_000:].to_parquet("parts/10.parquet")
+
+
+@pytest.fixture
+def sliders(monkeypatch):
+    """The stops of each slider that a report makes."""
+    made, slider = [], classification.slider
+
+    def recorded(*arguments, **options):
+        made.append(slider(*arguments, **options))
+        return made[-1]
+
+    monkeypatch.setattr(classification, "slider", recorded)
+    return made
+
+
+def assert_close(ours, theirs):
+    if isinstance(theirs, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = [ours[key] for key in theirs], list(theirs.values())
+    if isinstance(theirs, list):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_close(one, other)
+    else:
+        assert ours == (pytest.approx(theirs, rel=1e-9) if isinstance(theirs, float) else theirs)
+
+
+def held_out_rows(formula, **design):
+    with pytest.warns(rw.RocwiseWarning, match="Dropped 2 rows"):
+        parsed, admitted = admit_formula(formula, rw.distributed.read_files("parts"), design)
+    held = split(model_data(parsed, admitted, multiclass=True), 0.3, seed=7)[1]
+    return TABLE.index.isin(np.concatenate(held.parts.each(lambda part: part.rows.source_rows)))
+
+
+def test_roc_gives_the_numbers_of_one_machine(rocwise, on_cluster, sliders, monkeypatch):
+    monkeypatch.setattr(classification, "MOST_BOOTSTRAPPED_SCORES", 0)
+    options = ["--outcome", "y", "--cluster", "clinic", "--frequency-weights", "count", "--json"]
+    options += ["--score", "x", "--score", "tied", "--score", "z", "--det"]
+    ours = on_cluster("roc", "parts", *options, "--out", "roc.html")
+    theirs = rocwise("roc", "whole.csv", *options)
+    assert ours.err == theirs.err
+    assert_close(ours.json | {"notes": None}, theirs.json | {"notes": None})
+    assert [one.data for one in sliders[:3]] == [one.data for one in sliders[3:]]
+    assert "has no bootstrap" in Path("roc.html").read_text(encoding="utf-8")
+
+
+def test_report_is_exact_and_its_holdout_is_learned_from_the_rest(rocwise, on_cluster, sliders):
+    formula, reduced = "y ~ ns(x, 3) + z", "y ~ z"
+    options = [formula, "--reduced", reduced, "--cluster", "patient", "--seed", 7, "--json"]
+    ours = on_cluster("report", "parts", *options, "--out", "r.html", "--save-model", "m.json").json
+    theirs = rocwise("report", "whole.csv", *options, "--method", "split").json
+    for key in ("n_rows", "n_dropped", "n_clusters", "coefficients", "term_tests", "apparent_auc"):
+        assert_close(ours[key], theirs[key])
+    for key in ("apparent_curve", "apparent_confusion"):
+        assert_close(ours[key], theirs[key])
+    for key in ("test", "apparent_auc_difference"):
+        assert_close(ours["reduced"][key], theirs["reduced"][key])
+    assert sliders[0].data == sliders[1].data
+    assert rw.load_rule("m.json").threshold == pytest.approx(theirs["threshold"]["value"], rel=1e-9)
+
+    is_held = held_out_rows(formula, cluster="patient")
+    training, test = TABLE[~is_held].dropna(), TABLE[is_held]
+    full, smaller = rw.glm(formula, training), rw.glm(reduced, training)
+    a, b = (rw.roc(test.y, one.predict(test), cluster=test.patient) for one in (full, smaller))
+    cut = rw.best_threshold(rw.roc(training.y, full.predict(training)))
+    assert_close(ours["auc"], a.auc_interval().to_frame().iloc[0].to_dict())
+    assert [ours["confusion"][cell] for cell in ("tp", "fp", "fn", "tn")] == [
+        *a.at(cut.threshold).cells
+    ]
+    assert_close(ours["reduced"]["auc_difference"]["pvalue"], rw.compare(a, b, paired=True).pvalue)
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert f"(seed 7), without stratification. The {len(test):,} held-out cases" in page
+    assert "cross-validation" not in page
+    assert "Calibration was assessed" not in page
+
+
+def test_report_on_several_classes(on_cluster):
+    ours = on_cluster("report", "parts", "kind ~ x", "--seed", 7, "--json", "--out", "r.html").json
+    is_held = held_out_rows("kind ~ x")
+    model, test = rw.multinomial("kind ~ x", TABLE[~is_held].dropna()), TABLE[is_held]
+    assert_close(ours["auc"]["value"], rw.multiclass_auc(test.kind, model.predict(test)))
+    matrix = rw.confusion_matrix(test.kind, model.predict_class(test))
+    assert ours["confusion"]["counts"] == matrix.counts.tolist()
+
+
+def test_a_level_that_only_held_out_cases_have_is_counted_aloud(on_cluster):
+    is_held = held_out_rows("y ~ x")
+    rare = [TABLE.index[is_held & (y == TABLE.y)][0] for y in (0, 1)]
+    TABLE.assign(site=TABLE.site.mask(TABLE.index.isin(rare), "rare")).to_parquet("one.parquet")
+    done = on_cluster("report", "one.parquet", "y ~ x + site", "--seed", 7, "--json")
+    assert any("leave out 2 held-out cases" in note for note in done.json["notes"])
+
+
+def test_predict_keeps_every_row_in_order(rocwise, on_cluster):
+    rw.save(rw.glm("y ~ x + site", TABLE.dropna()), "m.json", rule=rw.Rule(0.4))
+    Path("parts/1.csv").write_text(TABLE[:40].to_csv(sep=";", index=False))
+    ours = on_cluster("predict", "m.json", "parts", "--out", "ours.csv", "--json")
+    theirs = rocwise("predict", "m.json", "whole.csv", "--out", "theirs.csv", "--json")
+    assert ours.json == theirs.json
+    assert ours.err.count("No prediction for 2 rows") == ours.err.count("\n") == 1
+    assert Path("ours.csv").read_text() == Path("theirs.csv").read_text()
+
+
+def test_predict_writes_nothing_if_a_late_file_is_at_fault(on_cluster):
+    rw.save(rw.glm("y ~ site", TABLE), "m.json")
+    Path("out.csv").write_text("earlier")
+    for table, complaint in (
+        (TABLE[:3].assign(site="moon"), "'moon'"),
+        (TABLE[:3].assign(extra=1), "differ from those of the first file, in 'extra'"),
+    ):
+        table.to_csv("parts/99.csv", index=False)
+        refusal = on_cluster("predict", "m.json", "parts", "--out", "out.csv").refusal
+        assert "99.csv" in refusal
+        assert complaint in refusal
+    assert Path("out.csv").read_text() == "earlier"
+    assert not list(Path().glob(".*.csv"))
+
+
+def test_a_folder_starts_its_own_workers(rocwise):
+    found = rocwise("roc", "parts", "--outcome", "y", "--score", "z", "--workers", 1, "--json").json
+    assert_close(found["curves"][0]["auc"]["value"], rw.roc(TABLE.y, TABLE.z).auc)
+
+
+ROC = ["roc", "parts", "--outcome", "y", "--score", "z"]
+REPORT = ["report", "parts", "y ~ z"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ([*REPORT, "--method", "cv"], "Cross-validation can't run on a cluster"),
+        ([*REPORT, "--against", "forest"], "other classifiers"),
+        ([*REPORT, "--by", "site"], "by subgroup"),
+        ([*REPORT, "--test", "whole.csv"], "separate test set"),
+        ([*REPORT, "--tables", "parts/tables"], "inside parts"),
+        ([*ROC, "--method", "bca"], "bootstrap"),
+        ([*ROC, "--specificity", "0"], "bootstrap"),
+        ([*ROC, "--group", "site"], "each group"),
+        ([*ROC, "--workers", "0"], "from 1 to"),
+        ([*ROC, "--workers", "2", "--scheduler", "tcp://127.0.0.1:1"], "only one"),
+        (["roc", "-", *ROC[2:], "--workers", "2"], "standard input"),
+        (["predict", "m.json", "parts", "--out", "parts/new.csv"], "inside parts"),
+        (["predict", "m.json", "parts", "--out", "whole.csv"], "overwrite an input"),
+        (["predict", "m.json", "parts", "--json"], "add --out"),
+    ],
+)
+def test_refusals_come_before_any_cluster(rocwise, monkeypatch, arguments, complaint):
+    monkeypatch.setattr("distributed.LocalCluster", None)
+    monkeypatch.setattr("distributed.Client", None)
+    rw.save(rw.glm("y ~ z", TABLE), "m.json")
+    Path("parts/link.csv").symlink_to("../whole.csv")
+    assert complaint in rocwise(*arguments).refusal
+
+
+def test_a_scheduler_that_has_gone(rocwise, monkeypatch):
+    with socket.socket() as ours:  # bound, so that nobody else has the port, but not listening
+        ours.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0.3)
+        done = rocwise(*ROC, "--scheduler", f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+    assert "No Dask scheduler answers" in done.refusal

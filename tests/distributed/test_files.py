@@ -1,0 +1,135 @@
+"""Folders and large files give the table that `read_table` would. These need no cluster."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rocwise as rw
+from rocwise.distributed import pieces
+from tests.distributed.tables import assert_same, study
+
+TABLE = study().round(4)
+
+
+def folder(**files):
+    Path("data").mkdir()
+    for name, text in files.items():
+        Path("data", name.replace("_", ".")).write_text(text)
+    return rw.distributed.read_files("data")
+
+
+def whole(files, names):
+    return pd.concat(files.read(names, []).gather(), ignore_index=True)
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 9_000)
+    monkeypatch.setattr(pieces, "HEAD_BYTES", 2_000)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 200)
+
+
+def test_each_file_is_read_in_its_own_dialect_and_order():
+    Path("data/more").mkdir(parents=True)
+    TABLE[:200].to_csv("data/part-2.csv", sep=";", decimal=",", index=False)
+    TABLE[200:400].iloc[:, ::-1].to_csv("data/part-10.tsv.gz", sep="\t", index=False)
+    TABLE[400:].to_parquet("data/z.parquet")
+    TABLE[:0].to_csv("data/part-0.csv", index=False)
+    TABLE[:0].to_parquet("data/more/none.parquet")
+    Path("data/part-1.csv.gz").write_bytes(gzip.compress(b""))
+    Path("data/_SUCCESS").touch()
+    Path("data/zz.csv").symlink_to("part-2.csv")
+    Path("data/late.xlsx").touch()
+    with pytest.warns(rw.RocwiseWarning, match=r"so not 'late\.xlsx'"):
+        files = rw.distributed.read_files("data")
+    assert whole(files, ["x"]).x.tolist() == TABLE.x.tolist()
+    fit = {"formula": "Y ~ x + site", "cluster": "Clinic"}
+    assert_same(rw.distributed.glm(table=files, **fit), rw.glm(table=TABLE, **fit))
+
+
+def test_folders_named_for_a_value_give_a_column():
+    TABLE.to_parquet("data", partition_cols=["site", "y"])
+    model = rw.distributed.glm("y ~ x + site", rw.distributed.read_files("data"))
+    assert_same(model, rw.glm("y ~ x + site", TABLE))
+
+
+def test_labels_that_one_file_alone_would_misread():
+    rows = "".join(f"{y},{{0}},{{1}}\n" for y in (0, 1, 1))
+    files = folder(
+        a_csv="y,ward,smokes\n" + rows.format("01", "Yes") + rows.format("02", "No"),
+        b_csv="y,ward,smokes\n" + rows.format("01", "No") + rows.format("A", "YES") + "0,A,Yes\n",
+    )
+    model = rw.distributed.glm("y ~ factor(ward) + smokes", files)
+    assert model.design.levels["ward"] == ["01", "02", "A"]
+    assert [level.lower() for level in model.design.levels["smokes"]] == ["no", "yes"]
+    assert rw.distributed.roc("y", "y", table=files, cluster="ward").spread.n_units == 3
+    with pytest.raises(
+        rw.InputError, match=r"numbers such as 1 in data/a\.csv, but text .* factor"
+    ):
+        rw.distributed.glm("y ~ ward", files)
+
+
+@pytest.mark.parametrize(
+    ("second", "complaint"),
+    [
+        ("y,dose (g)\n0,1\n", r"In data/b\.csv: There is no column 'dose'"),
+        ("y,dose\n0,1\n1,2\n1,3\n0,4x\n", r"line 5 of .*data/b\.csv holds '4x'"),
+        ("y,dose\n0,1\n1,0\n", r"In data/b\.csv: log\(dose\) isn't a finite number in row 1"),
+    ],
+)
+def test_a_fault_names_its_file(second, complaint):
+    files = folder(a_csv="y,dose\n0,1\n1,2\n0,3\n", b_csv=second)
+    with pytest.raises(rw.InputError, match=complaint):
+        rw.distributed.glm("y ~ log(dose)", files)
+
+
+def test_a_readers_warning_reaches_the_user():
+    files = folder(a_csv="site,y,x\na,0,1\na,1,2\nTotal,1,3\n", b_csv="site,y,x\nb,0,3\nb,1,4\n")
+    with pytest.warns(rw.RocwiseWarning, match="Left out the last row"):
+        assert rw.distributed.roc("y", "x", table=files).n_rows == 4
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_a_large_csv_is_cut_between_rows_and_never_inside_quotes():
+    notes = np.where(TABLE.index % 3, "plain", 'a "long";\nnote\n' + "\n" * 30 + "end")
+    text = TABLE.assign(note=notes).to_csv(sep=";", decimal=",", index=False)
+    Path("big.csv").write_text(f"Exported today\n\n{text}")
+    files, names = rw.distributed.read_files("big.csv"), ["y", "x", "site", "note"]
+    assert len(files.sources) > 5
+    pd.testing.assert_frame_equal(whole(files, names), rw.read_table("big.csv")[names])
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize("fault", ["1,oops", "1,2,3"])
+def test_a_fault_deep_in_a_large_csv_names_its_own_line(fault):
+    lines = ["y,x", *(f"{at % 2},{at}" for at in range(9_000))]
+    lines[7_000] = fault
+    Path("big.csv").write_text("\n".join(lines))
+    with pytest.raises(rw.InputError, match=r"[Ll]ine 7001 of big\.csv"):
+        rw.distributed.roc("y", "x", table=rw.distributed.read_files("big.csv"))
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize("row_group_size", [30, 900])
+def test_a_large_parquet_file_is_cut_whatever_its_row_groups(row_group_size):
+    TABLE.to_parquet("big.parquet", row_group_size=row_group_size)
+    files = rw.distributed.read_files("big.parquet")
+    assert len(files.sources) >= 5
+    pd.testing.assert_frame_equal(whole(files, list(TABLE)), TABLE)
+
+
+def test_nothing_to_read():
+    Path("data").mkdir()
+    with pytest.raises(rw.InputError, match="holds no Parquet or CSV files"):
+        rw.distributed.read_files("data")
+    with pytest.raises(rw.InputError, match="There is no file"):
+        rw.distributed.read_files("absent.csv")
+    Path("data/a.csv").write_text("y,x\n")
+    with pytest.raises(rw.InputError, match="holds no rows"):
+        rw.distributed.glm("y ~ x", rw.distributed.read_files("data"))
+    Path("data/b.parquet").write_bytes(b"PAR1\x00 cut short")
+    with pytest.raises(rw.InputError, match=r"b\.parquet .* cut short or damaged"):
+        rw.distributed.read_files("data")

@@ -1,0 +1,87 @@
+import os
+import pickle
+from pathlib import Path
+
+import dask.dataframe as dd
+import psutil
+import pytest
+from distributed import Client, get_worker
+
+import rocwise as rw
+from rocwise.distributed.parts import Parts
+from tests.distributed.tables import assert_same, awkward, study
+
+TABLE = study()
+
+
+def answers(table, namespace):
+    model = namespace.glm("y ~ x + site", table, cluster="patient")
+    a, b = (namespace.roc("y", x, table=table, cluster="patient") for x in ("x", "tied"))
+    return [model, a.auc_interval(), rw.compare(a, b, paired=True), rw.best_threshold(a)]
+
+
+def test_the_cluster_listens_on_loopback_only(client):
+    processes = [os.getpid(), *client.run(os.getpid).values()]
+    sockets = [one for pid in processes for one in psutil.Process(pid).net_connections()]
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+    assert len(set(processes)) == 3
+
+
+def test_the_number_of_workers_changes_no_bit(client, monkeypatch):
+    on_two = answers(awkward(TABLE), rw.distributed)
+    monkeypatch.setattr(Parts, "_cluster", lambda _: None)
+    for ours, theirs in zip(on_two, answers(awkward(TABLE), rw.distributed), strict=True):
+        assert ours.to_frame().equals(theirs.to_frame())
+
+
+def test_the_driver_receives_only_summaries(client, monkeypatch):
+    table, gather, sizes = study(150_000), Parts.gather, []
+
+    def measured(parts):
+        found = gather(parts)
+        sizes.append(len(pickle.dumps(found)))
+        return found
+
+    monkeypatch.setattr(Parts, "gather", measured)
+    parted = dd.from_pandas(table, npartitions=4)
+    a, b = (rw.distributed.roc("y", x, table=parted, cluster="patient") for x in ("x", "z"))
+    rw.compare(a, b, paired=True)
+    rw.best_threshold(a)
+    assert 0 < sum(sizes) < table.patient.nunique()  # under a byte for each cluster
+
+
+@pytest.mark.parametrize("passes_before", [[6, 12], [24, 33]], ids=["in a fit", "in a sort"])
+def test_a_worker_killed_midway_changes_nothing(client, monkeypatch, passes_before):
+    gather, passes, killed = Parts.gather, [], Path("killed").resolve()
+    killed.mkdir()
+
+    def sabotaged(parts):
+        passes.append(None)
+        if len(passes) not in passes_before:
+            return gather(parts)
+        mark = killed / str(len(passes))
+
+        def die_once(value):
+            try:
+                mark.touch(exist_ok=False)
+            except FileExistsError:
+                return value
+            get_worker()  # never the driver
+            os._exit(1)
+
+        return gather(parts.map(die_once))
+
+    monkeypatch.setattr(Parts, "gather", sabotaged)
+    found = answers(awkward(TABLE), rw.distributed)
+    assert len(list(killed.iterdir())) == 2
+    for ours, theirs in zip(found, answers(TABLE, rw), strict=True):
+        assert_same(ours, theirs)
+    client.wait_for_workers(2)
+
+
+def test_results_outlive_their_cluster_but_their_rows_do_not(client):
+    with Client(client.scheduler.address):
+        model = rw.distributed.glm("y ~ x", awkward(TABLE))
+    assert_same(model, rw.glm("y ~ x", TABLE))
+    with pytest.raises(rw.InputError, match="has been closed"):
+        model.term_tests()
