@@ -137,9 +137,8 @@ def model_cases(
                 "fit a binary model, without positive=."
             )
         single = ungrouped(cases, grouped_counts(formula.outcome, part))
-        check_groups(
-            formula.outcome_name, np.bincount(single.outcome, single.weighting.frequency, 2)
-        )
+        totals = np.bincount(single.outcome, single.weighting.frequency, 2)
+        check_groups(formula.outcome_name, totals.astype(np.float64))
         return single
     labels = outcome_labels(formula.outcome, part)
     if multiclass:
