@@ -21,7 +21,8 @@ def make_app() -> App:
     """The command line, with its commands in the order that a newcomer needs them."""
     app = App(
         name="rocwise",
-        help="From a table to a classifier you can defend.\n\nExample: `rocwise demo`",
+        help="From a table to a classifier you can defend.\n\nExample: rocwise demo",
+        help_format="plaintext",  # Markdown would take a third of the time to start
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )

@@ -24,7 +24,7 @@ def demo(
 ) -> None:
     """Run the report on a bundled data set, and write it to rocwise-demo.html.
 
-    Example: `rocwise demo penguins --out penguins.html`
+    Example: rocwise demo penguins --out penguins.html
 
     Parameters
     ----------

@@ -12,6 +12,7 @@ _FLAGS = """
     n_noise n_positive n_repeats n_resamples n_signal participant positive power prevalence
     rating ratio reference response sampling_weights sd_ratio sensitivity sep sheet signal
     signal_response skip specificity standardize stimulus test test_size threshold tpr variance
+    scheduler workers
 """
 _NAMES = "|".join(_FLAGS.split())
 _KEYWORD = re.compile(rf"(?<![\w'(])({_NAMES})=(True|(?=[\"'\w]))?")

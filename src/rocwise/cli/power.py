@@ -18,13 +18,14 @@ def power(
     correlation: float | None = None,
     sd_ratio: float = 1.0,
     fpr: tuple[float, float] | None = None,
+    method: Literal["obuchowski", "delong"] = "obuchowski",
     json: bool = False,
 ) -> None:
     """Power and sample size for one AUC or two.
 
     Give two of --auc, --n-positive and --power, and get the third.
 
-    Example: `rocwise power --auc 0.75 --power 0.9 --ratio 2`
+    Example: rocwise power --auc 0.75 --power 0.9 --ratio 2
 
     Parameters
     ----------
@@ -50,6 +51,9 @@ def power(
         With --reference: the negative class's sd over the positive's.
     fpr
         With --reference: compare partial areas over this range of the false-positive rate.
+    method
+        With --reference: obuchowski is pROC's, and allows for coarse ratings; delong asks for
+        fewer cases, and suits continuous scores.
     json
         Print only JSON.
     """
@@ -68,5 +72,6 @@ def power(
         correlation=correlation,
         sd_ratio=sd_ratio,
         fpr=fpr,
+        method=method,
     )
     show(power_report(plan), json=json)

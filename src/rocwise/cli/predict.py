@@ -23,12 +23,12 @@ def predict(
 
     Every row is kept, in its order. A row with a missing predictor is left empty.
 
-    Example: `rocwise predict model.json patients.csv --out scored.csv`
+    Example: rocwise predict model.json patients.csv --out scored.csv
 
     Parameters
     ----------
     model
-        A file from `rocwise report --save-model` or `rw.save`.
+        A file from rocwise report --save-model or rw.save.
     file
         The rows to score: a file, a folder of Parquet or CSV files, or - for standard input.
     out

@@ -105,8 +105,8 @@ def report(
 ) -> None:
     """Fit a model from a formula, validate it and write a report.
 
-    Example: `rocwise report study.csv "malignant ~ texture + smoothness" --reduced
-    "malignant ~ texture" --out report.html`
+    Example: rocwise report study.csv "malignant ~ texture + smoothness" --reduced
+    "malignant ~ texture" --out report.html
 
     Parameters
     ----------

@@ -137,8 +137,8 @@ def roc(
 ) -> None:
     """Measure and compare scores or markers you already have.
 
-    Example: `rocwise roc study.csv --outcome malignant --score texture --score symmetry
-    --out roc.html`
+    Example: rocwise roc study.csv --outcome malignant --score texture --score symmetry
+    --out roc.html
 
     Parameters
     ----------

@@ -122,12 +122,12 @@ def sdt(
 ) -> None:
     """Signal detection analysis of trials or counts.
 
-    Example: `rocwise sdt trials.csv --stimulus old --response said_old --confidence confidence
-    --participant participant --out report.html`
+    Example: rocwise sdt trials.csv --stimulus old --response said_old --confidence confidence
+    --participant participant --out report.html
 
-    As a calculator: `rocwise sdt --hits 40 --misses 10 --false-alarms 20 --correct-rejections 30`
+    As a calculator: rocwise sdt --hits 40 --misses 10 --false-alarms 20 --correct-rejections 30
 
-    For teaching: `rocwise sdt --explore --out explore.html`
+    For teaching: rocwise sdt --explore --out explore.html
 
     Parameters
     ----------

@@ -179,9 +179,14 @@ def _figures(found: Findings) -> list[Figure]:
     model, ratios, figures = found.model, found.effects.odds_ratios, []
     if ratios is not None and 0 < len(ratios) <= MOST_IN_A_FOREST:
         caption = f"Odds ratios with their {ci_name(found.level)}, on a log scale."
+        caption += " Those of plain numbers are for one SD." * bool(found.sds)
         size = (7.0, 1.3 + 0.3 * len(ratios))
         draw = partial(
-            plot.odds_ratios, model, interval=found.effects.interval, confidence_level=found.level
+            plot.odds_ratios,
+            model,
+            interval=found.effects.interval,
+            units=found.sds,
+            confidence_level=found.level,
         )
         figures.append(Figure("odds-ratios", caption, draw, size))
     if not isinstance(model, Glm):
