@@ -210,6 +210,38 @@ def test_a_column_that_is_constant_in_training_is_left_out(term, remedies):
     assert found == pytest.approx(rw.glm("y ~ x", training, firth=True).predict(held), rel=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("term", "breaks"),
+    [
+        ("cut(x, quantile(x, 0:3/3), include.lowest = TRUE)", lambda x: x.quantile([1 / 3, 2 / 3])),
+        ("cut(x, 2)", lambda x: [(x.min() + x.max()) / 2]),
+        ("cut(x, c(-Inf, 0, Inf))", lambda x: [0]),
+        ("factor(cut(x, 2), labels = c('a', 'b'))", lambda x: [(x.min() + x.max()) / 2]),
+        ("factor(x > median(x), labels = c('low', 'high'))", lambda x: [x.median()]),
+    ],
+)
+def test_bands_are_cut_in_each_training_set(term, breaks):
+    table = study()
+    result = rw.validate(f"y ~ {term}", table, n_folds=4, n_repeats=1)
+    assert not result.remedies
+    for training, held, found in folds_of(result, table):
+        cuts = np.asarray(breaks(training["x"]))
+        rates = training["y"].groupby(cuts.searchsorted(training["x"])).mean()
+        assert found == pytest.approx(rates[cuts.searchsorted(held["x"])].to_numpy())
+
+
+def test_a_pair_misranked_in_one_repeat_does_not_widen_the_interval():
+    table = study(100).assign(x=np.arange(100.0), y=[0] * 49 + [1, 0] + [1] * 49)
+    result = rw.validate("y ~ x", table, firth=True, n_folds=10, n_repeats=20)
+    n_misranked = np.count_nonzero(result.fold_aucs < 1)
+    assert 0 < n_misranked < 6
+    # In such a repeat one case of each class is 1/5 short of perfect, in one fold of ten.
+    shortfalls = np.r_[0.2, np.zeros(49)]
+    se = np.sqrt((1 + 10 / 9) * 2 * shortfalls.var(ddof=1) / 50)
+    assert result.auc.se == pytest.approx(se * n_misranked / 20)
+    assert result.auc.low > 0.85
+
+
 def test_a_rare_class_reduces_the_folds():
     table = study(60).assign(y=[1] * 4 + [0] * 56)
     scheme = rw.validate("y ~ x", table, n_repeats=1).scheme

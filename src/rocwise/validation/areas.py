@@ -4,7 +4,6 @@ Scores of different folds are never ranked against each other: each fold's model
 the cases it didn't see, which splits ties the wrong way and biases a pooled AUC down.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -78,7 +77,7 @@ class Area:
 
 @dataclass(frozen=True, eq=False)
 class MeanArea:
-    """The mean over repeats of the mean over folds, with the variance of a single repeat."""
+    """The mean over repeats of the mean over folds, with the standard error of a single repeat."""
 
     value: float
     se: float
@@ -92,12 +91,14 @@ class MeanArea:
     ) -> "MeanArea":
         """Folds count equally, or else `by_pairs`: as many as they have of unlike cases."""
         values, spreads = zip(*(_one_repeat(folds, by_pairs) for folds in repeats), strict=True)
-        variance = overlap_factor * np.mean([spread.variance() for spread in spreads])
+        # Errors are averaged, not variances: if only one repeat misranks a pair, both the distance
+        # from 1 and the error must shrink in proportion, or the logit interval explodes.
+        se = np.sqrt([overlap_factor * spread.variance() for spread in spreads]).mean()
         sizes = [spread.effective_sizes() for spread in spreads]
         mean_sizes = np.mean([(size.positive, size.negative) for size in sizes], axis=0)
         return cls(
             float(np.mean(values)),
-            math.sqrt(variance),
+            float(se),
             Balance(*np.maximum(mean_sizes / overlap_factor, 1).tolist()),
             spreads[0].df,
             overlap_factor > 1,

@@ -1,5 +1,7 @@
 """A formula's columns inside a training set, which may lack what the whole table has."""
 
+import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +11,18 @@ from rocwise.core.types import BoolArray, Label
 from rocwise.models.cases import Cases
 from rocwise.models.design import Design
 from rocwise.models.formula.evaluate import Evaluator
+from rocwise.models.formula.functions import arguments_of, is_recoding
+from rocwise.models.formula.kinds import constants
 from rocwise.models.formula.learning import (
     fix_statistics,
     learn_offset,
     learn_variable,
     without_factor_calls,
 )
+from rocwise.models.formula.levels import LevelError
+from rocwise.models.formula.recoding import Intervals, new_labels, with_values
 from rocwise.models.formula.summaries import Part, WholeTable
-from rocwise.models.formula.syntax import Name
+from rocwise.models.formula.syntax import Call, Node
 from rocwise.models.formula.variables import Factor, Variable
 
 UNSEEN_LEVEL = "a level was absent from training, and was scored as the commonest one"
@@ -49,7 +55,7 @@ class FoldDesign:
         for node, known in zip(training.formula.variables, whole.variables, strict=True):
             try:
                 if isinstance(known, Factor):
-                    expression = without_factor_calls(fix_statistics(node, table))
+                    expression = _relearned(node, known.expression, table, known.levels)
                     variable: Variable = replace(known, expression=expression)
                 else:
                     variable = learn_variable(node, table)
@@ -78,11 +84,32 @@ class FoldDesign:
         return replace(cases, columns=columns)
 
 
+def _relearned(node: Node, known: Node, table: WholeTable, levels: Collection[Label]) -> Node:
+    """A factor's expression with the training set's cut-points, but the `known` one's labels."""
+    node, known = without_factor_calls(node), without_factor_calls(known)
+    if not (isinstance(node, Call) and isinstance(known, Call) and is_recoding(node)):
+        return fix_statistics(node, table)
+    if node.function == "factor":
+        arguments = arguments_of(known)
+        inner_levels = constants(arguments["levels"])
+        x = _relearned(arguments_of(node)["x"], arguments["x"], table, inner_levels)
+        return replace(known, arguments=(x,))
+    own, labels = fix_statistics(node, table), new_labels(known)
+    assert isinstance(own, Call)
+    if own == known:
+        return known
+    inner = Intervals.of(own).breaks[1:-1].tolist()
+    if len(inner) + 1 != len(labels) or not set(labels) <= set(levels):
+        raise LevelError("The training set's intervals don't match the table's levels.")
+    # Held-out values beyond the training range belong to the end intervals.
+    return with_values(own, breaks=[-math.inf, *inner, math.inf], labels=labels)
+
+
 def _gaps(training: Cases, design: Design) -> tuple[_Gap, ...]:
     gaps, data = [], Evaluator(training.columns, design.kinds)
     for factor in design.variables:
-        if isinstance(factor, Factor) and isinstance(factor.expression, Name):
-            codes, column = factor.read(data), factor.expression.name
+        if isinstance(factor, Factor) and (column := factor.column) is not None:
+            codes = factor.read(data)
             counts = np.bincount(codes, training.weighting.weights, len(factor.levels))
             if not counts.all():
                 commonest = training.columns[column].iloc[int((codes == counts.argmax()).argmax())]
