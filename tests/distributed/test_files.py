@@ -72,6 +72,19 @@ def test_labels_that_one_file_alone_would_misread():
         rw.distributed.glm("y ~ ward", files)
 
 
+def test_a_cluster_is_one_however_each_file_stores_its_id():
+    Path("data").mkdir()
+    table = TABLE.assign(day=pd.to_datetime(TABLE.patient, unit="D"))
+    table[:450].astype({"patient": float}).to_csv("data/a.csv", index=False)
+    table[450:].to_csv("data/b.csv", index=False)
+    Path("days").mkdir()
+    table[:450].astype({"day": "M8[ns]"}).to_parquet("days/a.parquet")
+    table[450:].astype({"day": "M8[ms]"}).to_parquet("days/b.parquet")
+    for name, cluster in (("data", "patient"), ("days", "day")):
+        model = rw.distributed.glm("y ~ x", rw.distributed.read_files(name), cluster=cluster)
+        assert model.n_clusters == TABLE.patient.nunique()
+
+
 @pytest.mark.parametrize(
     ("second", "complaint"),
     [

@@ -39,7 +39,7 @@ def test_a_glm_is_that_of_one_machine(design):
         ("cbind(count, 3 - y) ~ x", {"link": "cloglog"}),
         ("y ~ s(x, k = 5)", {}),
         ("y ~ x", {"link": "identity"}),
-        ("I(kind == 'a') ~ x", {"firth": True}),
+        ("cut(z, c(-Inf, 1, Inf), labels = c('no', 'yes')) ~ x", {"firth": True}),
     ],
 )
 def test_terms_outcomes_and_links(formula, options):

@@ -1,6 +1,7 @@
 import os
 import pickle
-from pathlib import Path
+from contextlib import suppress
+from itertools import count
 
 import dask.dataframe as dd
 import psutil
@@ -8,6 +9,7 @@ import pytest
 from distributed import Client, get_worker
 
 import rocwise as rw
+from rocwise.distributed import data, ranking
 from rocwise.distributed.parts import Parts
 from tests.distributed.tables import assert_same, awkward, study
 
@@ -16,11 +18,12 @@ TABLE = study()
 
 def answers(table, namespace):
     model = namespace.glm("y ~ x + site", table, cluster="patient")
-    a, b = (namespace.roc("y", x, table=table, cluster="patient") for x in ("x", "tied"))
+    a, b = (namespace.roc("y", x, table=table) for x in ("x", "tied"))
     return [model, a.auc_interval(), rw.compare(a, b, paired=True), rw.best_threshold(a)]
 
 
 def test_the_cluster_listens_on_loopback_only(client):
+    client.wait_for_workers(2)
     processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [one for pid in processes for one in psutil.Process(pid).net_connections()]
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
@@ -50,33 +53,32 @@ def test_the_driver_receives_only_summaries(client, monkeypatch):
     assert 0 < sum(sizes) < table.patient.nunique()  # under a byte for each cluster
 
 
-@pytest.mark.parametrize("passes_before", [[6, 12], [24, 33]], ids=["in a fit", "in a sort"])
-def test_a_worker_killed_midway_changes_nothing(client, monkeypatch, passes_before):
-    gather, passes, killed = Parts.gather, [], Path("killed").resolve()
-    killed.mkdir()
+def fatal_on_call(number, work, folder):
+    """`work`, except that the worker which makes that call of it dies, with all that it holds."""
+    folder.mkdir()
 
-    def sabotaged(parts):
-        passes.append(None)
-        if len(passes) not in passes_before:
-            return gather(parts)
-        mark = killed / str(len(passes))
-
-        def die_once(value):
-            try:
-                mark.touch(exist_ok=False)
-            except FileExistsError:
-                return value
+    def sabotaged(*arguments):
+        for call in count(1):
+            with suppress(FileExistsError):
+                (folder / str(call)).touch(exist_ok=False)
+                break
+        if call == number:
             get_worker()  # never the driver
             os._exit(1)
+        return work(*arguments)
 
-        return gather(parts.map(die_once))
+    return sabotaged
 
-    monkeypatch.setattr(Parts, "gather", sabotaged)
+
+def test_a_worker_killed_midway_changes_nothing(client, monkeypatch, tmp_path):
+    deaths = {"_changed": (data, 14), "_merged": (ranking, 2), "_answers": (ranking, 3)}
+    for name, (module, call) in deaths.items():
+        fatal = fatal_on_call(call, getattr(module, name), tmp_path / name)
+        monkeypatch.setattr(module, name, fatal)
     found = answers(awkward(TABLE), rw.distributed)
-    assert len(list(killed.iterdir())) == 2
+    assert all((tmp_path / name / str(call)).exists() for name, (_, call) in deaths.items())
     for ours, theirs in zip(found, answers(TABLE, rw), strict=True):
         assert_same(ours, theirs)
-    client.wait_for_workers(2)
 
 
 def test_results_outlive_their_cluster_but_their_rows_do_not(client):

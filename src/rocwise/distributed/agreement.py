@@ -30,7 +30,10 @@ _KINDS = {
 
 @dataclass(frozen=True, eq=False)
 class Seen:
-    """What one part's column holds. `counts` lists text, unless there is too much of it."""
+    """What one part's column holds. `counts` lists text, unless there is too much of it.
+
+    Text `is_whole` if it is all written like 7.0, as programs write integers beside a gap.
+    """
 
     kind: str
     dtype: Any
@@ -59,10 +62,13 @@ class Seen:
                     "is the limit on a cluster; code them as numbers."
                 )
             return cls(kind, cells.dtype if is_short else None, example)
+        is_whole = kind == "text" and _are_whole(cells.iloc[:9]) and _are_whole(cells)
         if kind == "text" and cells.iloc[: 2 * MOST_LABELS].nunique() <= MOST_LABELS:
             counts = cells.value_counts()
-            return cls(kind, None, example, counts=counts if len(counts) <= MOST_LABELS else None)
-        return cls("very long integers" if kind == "numbers" else kind, None, example)
+            listing = counts if len(counts) <= MOST_LABELS else None
+            return cls(kind, None, example, is_whole=is_whole, counts=listing)
+        kind = "very long integers" if kind == "numbers" else kind
+        return cls(kind, None, example, is_whole=is_whole)
 
 
 # Each part that has values, under the name of its place.
@@ -90,7 +96,9 @@ def agree(
     if kinds == {"text"}:
         return _for_text(name, survey, is_labels, is_from_files)
     if len(kinds) < 2:
-        return _unchanged
+        return _as_text if is_cluster else _unchanged  # one date may be stored in several units
+    if is_labels and kinds == {"numbers", "text"} and all(seen.is_whole for _, seen in survey):
+        return lambda cells: _as_text(cells).str.removesuffix(".0")
     if kinds <= {"text", "categories", *["numbers", "very long integers"] * is_labels}:
         return _as_text
     found = [f"{kind} such as {one.example!r} in {place}" for kind, (place, one) in first.items()]
@@ -146,6 +154,10 @@ def _for_text(name: str, survey: Survey, is_labels: bool, is_from_files: bool) -
         return _unchanged
     pairs = zip(sample.tolist(), label_column(name, sample).values.tolist(), strict=True)
     return partial(_respelled, {cell: usual for cell, usual in pairs if cell != usual})
+
+
+def _are_whole(cells: pd.Series) -> bool:
+    return bool(cells.str.fullmatch(r"-?\d+\.0").all())
 
 
 def _unchanged(cells: pd.Series) -> pd.Series:

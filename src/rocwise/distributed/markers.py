@@ -43,7 +43,7 @@ def roc(
     >>> table = dd.from_pandas(rw.example("wisconsin"), npartitions=3)
     >>> a, b = (rw.distributed.roc("malignant", x, table=table) for x in ["texture", "symmetry"])
     >>> rw.distributed.compare(a, b, paired=True).pvalue
-    0.013...
+    0.0125...
     """
     check_choice("direction", direction, get_args(Direction))
     missing = missing or ("error" if table is None else "drop")

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,7 +20,7 @@ from rocwise.tables.source import opened
 PIECE_BYTES = 1 << 24
 PIECE_ROWS = 1 << 19
 # Enough of a file's beginning for the reader to find its header, separator and decimal mark.
-HEAD_BYTES = 1 << 18
+HEAD_BYTES, _HEAD_LINES = 1 << 18, 128
 # No quoted cell is this long, so a mark still open after it was a stray one.
 _LONGEST_CELL = 1 << 20
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -88,7 +89,10 @@ class TextPiece(Piece):
 
             return re.sub(r"\b([Ll]ine )(\d+)(?= of | starts)", shifted, message)
 
-        n_repeated = len(read_table(self._file(head), **options)) if head else 0
+        try:
+            n_repeated = len(read_table(self._file(head), **options)) if head else 0
+        except EmptyTableError:  # which mustn't pass for an empty piece
+            raise InputError(f"The rows of {self.name} begin too far down; trim its top.") from None
         try:
             table = read_table(self._file(data), **options)
         except InputError as error:
@@ -157,7 +161,9 @@ def pieces_of(path: Path, name: str) -> list[Piece]:
 
 def _text_pieces(path: Path, name: str) -> Iterator[Piece]:
     with path.open("rb") as file:
-        head, start, line = len(_whole_rows(file, HEAD_BYTES)), 0, 1
+        first_lines = sum(map(len, islice(file, _HEAD_LINES)))
+        file.seek(0)
+        head, start, line = len(_whole_rows(file, max(HEAD_BYTES, first_lines))), 0, 1
         file.seek(0)
         while data := _whole_rows(file, max(PIECE_BYTES, head)):
             yield TextPiece(path, name, head, start, start + len(data), line)

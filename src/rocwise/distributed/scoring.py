@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from rocwise.core.columns import find_columns
 from rocwise.core.errors import InputError, counted, diverted_warnings, listed, warn
@@ -38,7 +41,7 @@ def score_files(model: Model, rule: Rule | None, files: Files, out: Path) -> Tot
                 totals = part.totals if totals is None else totals + part.totals
                 remarks += part.warnings
     assert totals is not None
-    pass_on([remark for remark in remarks if not remark.startswith("No prediction for")])
+    pass_on(remarks)
     if totals.n_unscored:
         warn(f"No prediction for {counted(totals.n_unscored, 'row')} with missing values.")
     return totals
@@ -52,25 +55,35 @@ def _all_names(source: Source) -> list[str]:
 def _score(
     model: Model, rule: Rule | None, names: list[str], spelled: dict[str, str], source: Source
 ) -> _Written | None:
-    with diverted_warnings() as messages:
+    def read(*, verbatim: bool = False, **asked: Any) -> pd.DataFrame:
+        named = {option: [spelled[name] for name in given or []] for option, given in asked.items()}
+        return cells if verbatim else source.read(**named)
+
+    place = source.piece.place
+    with diverted_warnings() as remarks:
         cells = source.read(verbatim=True)
-        if not len(cells):
-            return None
-        if list(cells.columns) != names:
-            if odd := (Counter(cells.columns) - Counter(names)) + (
-                Counter(names) - Counter(cells.columns)
-            ):
-                raise InputError(
-                    f"The columns differ from those of the first file, in {listed(odd)}; score "
-                    "such files apart."
-                )
-            if len(set(names)) < len(names):
-                raise InputError("Columns that share a name must stand in one order in every file.")
-            cells = cells[names]
-        values = source.read(columns=list(spelled.values()))
-        scored = score_reading(
-            model, rule, lambda **asked: cells if "verbatim" in asked else values, ""
-        )
+    if not len(cells):
+        return None
+    cells = _in_order(cells, names)
+    with diverted_warnings() as more:
+        scored = score_reading(model, rule, read, place)
+    # Unscored rows are counted over all the parts, and any other count is only this part's.
+    own = [one for one in more if one not in remarks and not one.startswith("No prediction for")]
     table = spreadsheet_safe(scored.table)
     header, rows = table[:0].to_csv(index=False), table.to_csv(index=False, header=False)
-    return _Written(header.encode(), rows.encode(), scored.totals, messages)
+    remarks += [f"In {place}: {remark}" for remark in own]
+    return _Written(header.encode(), rows.encode(), scored.totals, remarks)
+
+
+def _in_order(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    if list(cells.columns) == names:
+        return cells
+    ours, first = Counter(cells.columns), Counter(names)
+    if odd := (ours - first) + (first - ours):
+        raise InputError(
+            f"The columns differ from those of the first file, in {listed(odd)}; score such files "
+            "apart."
+        )
+    if len(first) < len(names):
+        raise InputError("Columns that share a name must stand in one order in every file.")
+    return cells[names]
