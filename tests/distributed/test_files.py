@@ -126,6 +126,13 @@ def test_a_fault_deep_in_a_large_csv_names_its_own_line(fault):
 
 
 @pytest.mark.usefixtures("small_pieces")
+def test_a_row_of_totals_under_a_large_csv_never_passes_for_a_case():
+    Path("big.csv").write_text("ward,dead,alive\n" + "a,1,2\n" * 5_000 + "Total,5000,10000\n,,\n")
+    with pytest.raises(rw.InputError, match="headed 'Total'"):
+        rw.distributed.read_files("big.csv")
+
+
+@pytest.mark.usefixtures("small_pieces")
 @pytest.mark.parametrize("row_group_size", [30, 900])
 def test_a_large_parquet_file_is_cut_whatever_its_row_groups(row_group_size):
     TABLE.to_parquet("big.parquet", row_group_size=row_group_size)

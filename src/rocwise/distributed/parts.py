@@ -147,9 +147,13 @@ class Parts(Generic[Value]):
             parts = parts.combined(groups, _sum)
         return parts
 
-    def total(self, summarise: Callable[..., Summary], *others: "Parts[Any]") -> Summary:
+    def added(self: "Parts[Summary]") -> Summary:
+        """The sum of parts that are small summaries."""
+        return _sum(*self.summed(into=FAN_IN).gather())
+
+    def total(self, summarise: Callable[[Value], Summary]) -> Summary:
         """The sum of a summary over the parts."""
-        return _sum(*self.map(summarise, *others).summed(into=FAN_IN).gather())
+        return self.map(summarise).added()
 
     def one_by_one(self) -> Iterator[Value]:
         """The parts in order, a few at a time, so that the driver can pass them on."""

@@ -16,6 +16,7 @@ from rocwise.tables.columnar import arrow_errors, from_arrow
 from rocwise.tables.read import read_table
 from rocwise.tables.request import EmptyTableError, Request
 from rocwise.tables.source import opened
+from rocwise.tables.totals import is_total_word
 
 PIECE_BYTES = 1 << 24
 PIECE_ROWS = 1 << 19
@@ -167,7 +168,14 @@ def _text_pieces(path: Path, name: str) -> Iterator[Piece]:
         file.seek(0)
         while data := _whole_rows(file, max(PIECE_BYTES, head)):
             yield TextPiece(path, name, head, start, start + len(data), line)
-            start, line = start + len(data), line + data.count(b"\n")
+            start, line, end = start + len(data), line + data.count(b"\n"), data[-HEAD_BYTES:]
+    last_row = end.strip(b"\r\n\t ,;|").rpartition(b"\n")[2].lstrip(b"\t ,;|")
+    word = re.split(rb"[\t,;|]", last_row)[0].decode("latin-1").strip('" ')
+    if is_total_word(word):
+        raise InputError(
+            f"The last row of {name} is headed {word!r}, and no piece of so large a file can show "
+            "whether it adds up the others; remove it or, if it is a case, move it up."
+        )
 
 
 def _whole_rows(file: IO[bytes], size: int) -> bytes:

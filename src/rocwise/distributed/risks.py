@@ -70,7 +70,7 @@ class Risks:
             rows = parts.map(partial(_calls_of, code), called)
             return confusion_of_parts(rows, np.asarray, has_clusters=self._has_clusters)
 
-        counts = parts.total(_cross_counts, called)
+        counts = parts.map(_cross_counts, called).added()
         by_class = {label: table(code) for code, label in enumerate(classes)}
         return ConfusionMatrix(classes, counts, by_class, self.data.census.n_rows, 0, table(None))
 

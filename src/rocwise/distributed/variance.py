@@ -33,7 +33,7 @@ def spread_of_parts(
     rows: Parts[Local[Cases]], values: Parts[FloatArray], total: Balance, *, has_clusters: bool
 ) -> Spread:
     """The spread of each part's (rows, k) contributions, or of their differences."""
-    spread = rows.total(partial(_spread, total), values)
+    spread = rows.map(partial(_spread, total), values).added()
     if not has_clusters:
         return spread
     return replace(spread, clusters=cluster_scatter(rows.map(partial(_by_cluster, total), values)))

@@ -30,13 +30,18 @@ class _Sum:
         return size < self.largest and size % 1 > 0 and gap < 1e-9 * size
 
 
+def is_total_word(label: str) -> bool:
+    """Whether a row headed so may be one of totals."""
+    return label.lower().rstrip(":") in _WORDS
+
+
 def is_total(last: Row, above: Iterable[Row], file: str) -> bool:
     """Whether the last row is headed by a word such as Total, and adds up a column above it.
 
     The word alone won't do: Total is also a kind of surgery, and Sum a surname.
     """
     at, label = next(((at, cell.strip()) for at, cell in enumerate(last) if cell.strip()), (0, ""))
-    if label.lower().rstrip(":") not in _WORDS:
+    if not is_total_word(label):
         return False
     claims = {field: readings(cell.strip()) for field, cell in enumerate(last)}
     by_size = sorted(claims, key=lambda field: -max(map(abs, claims[field].values()), default=0))
