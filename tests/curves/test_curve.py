@@ -50,13 +50,10 @@ def test_thresholds_reproduce_their_counts(dtype, direction):
         for value in (threshold, plain):
             called = score > value if direction == "higher" else score < value
             assert ((called & y).sum(), (called & ~y).sum()) == counts
-    # No number lies between an infinity and the type's extreme, so those two cuts share a name.
-    named = points.drop(1) if score.dtype.kind == "f" else points
-    for threshold, tp, fp in zip(named["threshold"], named["tp"], named["fp"], strict=True):
-        assert curve.at(threshold).cells[:2] == (tp, fp)
-    again = curve.coordinates(threshold=named["threshold"])
-    assert again["threshold"].tolist() == named["threshold"].tolist()
-    assert again["tp"].tolist() == named["tp"].tolist()
+            assert curve.at(value).cells[:2] == counts
+    again = curve.coordinates(threshold=points["threshold"][1:])
+    assert again["threshold"].tolist() == points["threshold"][1:].tolist()
+    assert again["tp"].tolist() == points["tp"][1:].tolist()
     higher = pair_auc(y, score)
     assert curve.auc == pytest.approx(higher if direction == "higher" else 1 - higher, abs=1e-15)
 

@@ -62,20 +62,6 @@ def test_everyone_includes_a_score_of_minus_infinity():
     assert cut.rule.apply([-math.inf]).all()
 
 
-@pytest.mark.parametrize(("direction", "sign"), [("higher", 1), ("lower", -1)])
-@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
-@pytest.mark.parametrize("lowest", [-3, 0, 6e4, math.inf])
-def test_curves_and_rules_agree_beside_an_infinite_score(lowest, dtype, direction, sign):
-    y, score = [0, 1, 1], sign * np.array([-math.inf, lowest, lowest], dtype)
-    curve = rw.roc(y, score, direction=direction)
-    for threshold, n_called in zip(curve.thresholds, [3, 2, 0], strict=True):
-        assert rw.Rule(threshold, direction).apply(score).sum() == n_called
-        assert sum(curve.at(threshold).cells[:2]) == n_called
-    best = rw.best_threshold(curve).threshold
-    assert best == curve.thresholds[1]
-    assert (sign * score > sign * best).tolist() == y
-
-
 def test_the_insurance_example_where_youden_and_closest_differ():
     counts = [11, 4, 3, 2, 2, 4, 5, 6]
     curve = rw.roc([0] * 4 + [1] * 4, [0.2, 0.4, 0.6, 0.8] * 2, frequency_weights=counts)

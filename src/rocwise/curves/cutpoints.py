@@ -33,8 +33,7 @@ def between(uncalled: NumberArray, called: NumberArray) -> NumberArray:
     """A threshold for each pair of neighbouring scores, in either direction.
 
     It is their midpoint, or else the score that isn't called positive. Integers past 2^53 get
-    Python integers, in an array of objects. An infinite score can't stand in, because that
-    threshold calls everyone positive: the cut then lies just short of the called score.
+    Python integers, in an array of objects.
     """
     if uncalled.dtype.kind in "iu" and uncalled.size:
         ends = (uncalled.min(), uncalled.max(), called.min(), called.max())
@@ -50,33 +49,16 @@ def between(uncalled: NumberArray, called: NumberArray) -> NumberArray:
         if called.dtype.kind == "f":
             # NumPy rounds a Python float to the precision of the array it is compared with.
             is_inside &= middle.astype(called.dtype) != called
-    thresholds = np.where(is_inside, middle, start)
-    for at in np.flatnonzero(np.isinf(start)):
-        thresholds[at] = _short_of(called[at], uncalled[at])
-    return thresholds
-
-
-def _short_of(score: Any, infinity: Any) -> Any:
-    """One unit towards `infinity`, or the next number of the score's type if that is further."""
-    if np.isinf(score):
-        return 0
-    with np.errstate(over="ignore"):
-        moved = score + np.sign(infinity)
-        return np.nextafter(score, infinity) if moved == score else moved
+    return np.where(is_inside, middle, start)
 
 
 def calls(scores: NumberArray, threshold: Any, direction: Direction) -> BoolArray:
-    """``score > threshold`` (``<`` if `direction` is "lower"), with neither side rounded.
-
-    A curve's first threshold, -inf (+inf if "lower"), calls everyone, even with that very score.
-    """
+    """``score > threshold`` (``<`` if `direction` is "lower"), with neither side rounded."""
     number = threshold.item() if isinstance(threshold, np.generic) else threshold
     if not isinstance(number, numbers.Real | np.floating) or number != number:
         raise InputError(f"threshold= must be a number, not {threshold!r}.")
     bound: Any = number
     higher = direction == "higher"
-    if bound == (-math.inf if higher else math.inf):
-        return np.ones(scores.shape, dtype=bool)
     if scores.dtype.kind != "f":
         if abs(bound) != math.inf:
             bound = math.floor(bound) if higher else math.ceil(bound)

@@ -55,7 +55,10 @@ class Rule:
 
     def calls(self, scores: NumberArray) -> BoolArray:
         """`apply` for checked numbers, which for categories are positions in `levels`."""
-        return calls(scores, self._cut, self.direction)
+        cut, higher = self._cut, self.direction == "higher"
+        if cut == (-math.inf if higher else math.inf):
+            return np.ones(len(scores), dtype=bool)
+        return calls(scores, cut, self.direction)
 
     @property
     def _cut(self) -> Any:

@@ -92,6 +92,9 @@ class Shortlist:
             self._check_met(self.objective, cells[:, best])
         everyone = -np.inf if self.direction == "higher" else np.inf
         inner = between(*self.inside.sides)
+        if inner.size and inner[0] == everyone:
+            # That threshold calls everyone positive, and this cut must spare an infinite score.
+            inner[0] = np.nextafter(self.inside.sides[0, 0], self.inside.sides[1, 0])
         return Optimum(np.concatenate([[everyone], inner, [-everyone]])[best], cells[:, best])
 
     def _check_met(self, requirement: Requirement, cells: Cells) -> None:
