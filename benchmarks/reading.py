@@ -6,21 +6,19 @@ because it reads a path in several threads and an open file in one.
 """
 
 import hashlib
-import multiprocessing
-import resource
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import rocwise as rw
+from benchmarks.measure import in_fresh_process, timed
 
 SIZES = (1_000_000, 10_000_000)
-REPEATS = 3
+# The time over pandas', and how far the cost of a row may grow from the least size to the greatest.
+MOST_RATIO, MOST_GROWTH = 1.5, 1.5
 ROWS_AT_ONCE = 250_000
 
 
@@ -45,11 +43,6 @@ def write_study(path, n_rows):
         part.to_csv(path, mode="a", header=start == 0, index=False)
 
 
-def peak_bytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-
-
 def pandas_in_one_thread(path):
     with path.open("rb") as file:
         return pd.read_csv(file)
@@ -63,50 +56,50 @@ READERS = {
 
 
 def measure(reader, path):
-    """Seconds, added peak memory, and a digest of the table's names, types and values."""
+    """The timed run, and a digest of the table's names, types and values."""
     read = READERS[reader]
     read(path.with_name("small.csv"))  # loads the reader's modules
-    before, started = peak_bytes(), time.perf_counter()
+    run = timed(lambda: len(read(path)))
     table = read(path)
-    seconds, memory = time.perf_counter() - started, peak_bytes() - before
     digest = hashlib.sha256(str(table.dtypes.to_dict()).encode())
     digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
-    return seconds, memory, digest.hexdigest()
-
-
-def in_fresh_process(work, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
+    return run, digest.hexdigest()
 
 
 def compare(n_rows, folder):
+    """Print a line for each reader, and return rocwise's run and pandas'."""
     path = Path(folder) / f"{n_rows}.csv"
-    in_fresh_process(write_study, path, n_rows)  # a child inherits its parent's peak memory
-    runs = {reader: [] for reader in READERS}
-    for _ in range(REPEATS):
-        for reader, results in runs.items():
-            results.append(in_fresh_process(measure, reader, path))
-    if len({digest for results in runs.values() for *_, digest in results}) != 1:
+    in_fresh_process(write_study, path, n_rows)
+    runs, digests = {}, {}
+    for reader in READERS:
+        runs[reader], digests[reader] = in_fresh_process(measure, reader, path)
+    if len(set(digests.values())) != 1:
         raise SystemExit(f"The readers disagree on {n_rows:,} rows.")
-    medians = {name: np.median([run[:2] for run in runs[name]], axis=0) for name in runs}
-    for reader, (seconds, memory) in medians.items():
+    for reader, run in runs.items():
         print(
-            f"| {n_rows:,} | {path.stat().st_size / 1e6:,.0f} | {reader} | {seconds:.2f} | "
-            f"{medians['rocwise'][0] / seconds:.2f} | {memory / 1e6:,.0f} |",
+            f"| {n_rows:,} | {path.stat().st_size / 1e6:,.0f} | {reader} | {run.seconds:.2f} | "
+            f"{runs['rocwise'].seconds / run.seconds:.2f} | {run.megabytes:,.0f} |",
             flush=True,
         )
     path.unlink()
+    return runs["rocwise"], runs["pandas"]
 
 
 def main(sizes=SIZES):
-    """Print the medians for a CSV file of 20 columns; stop if the readers' tables differ."""
+    """Print the medians for a CSV file of 20 columns, and return whether the targets were met."""
     print("| rows | file, MB | reader | seconds | rocwise's time over this | peak memory, MB |")
     print("|---:|---:|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:
         write_study(Path(folder) / "small.csv", 100)
-        for n_rows in sizes:
-            compare(n_rows, folder)
+        runs = {n_rows: compare(n_rows, folder) for n_rows in sizes}
+    (least, pandas), (greatest, _) = runs[min(sizes)], runs[max(sizes)]
+    allowed = MOST_GROWTH * max(sizes) / min(sizes)
+    return (
+        least.seconds <= MOST_RATIO * pandas.seconds
+        and greatest.seconds <= allowed * least.seconds
+        and greatest.megabytes <= allowed * least.megabytes
+    )
 
 
 if __name__ == "__main__":
-    main([int(argument) for argument in sys.argv[1:]] or SIZES)
+    sys.exit(not main([int(argument) for argument in sys.argv[1:]] or SIZES))
