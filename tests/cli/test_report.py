@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -128,6 +129,9 @@ def test_both_models_lose_the_same_rows(rocwise, study):
         (["study.csv", FORMULA, "--save-model", "./study.csv"], "overwrite an input"),
         (["study.csv", FORMULA, "--out", "nowhere/report.html"], "doesn't exist"),
         (["study.csv", FORMULA, "--link", "logistic"], "logit"),
+        (["study.csv", FORMULA, "--multiclass"], "only two classes; drop --multiclass."),
+        (["labels.csv", "arm ~ x", "--multiclass"], "drop --multiclass, and name one"),
+        (["study.csv", FORMULA, *QUICK, "--save-model", "auc.csv", "--tables", "."], "Two outputs"),
         (["study.csv"], "FORMULA"),
     ],
 )
@@ -148,7 +152,7 @@ def test_bad_input_gets_one_sentence_and_changes_nothing(rocwise, arguments, wor
 def test_exported_tables_never_replace_the_input(rocwise):
     Path("study.csv").rename("coefficients.csv")
     run = ("report", "coefficients.csv", FORMULA, *QUICK, "--tables", ".", "--out", "report.html")
-    assert "overwrite an input" in rocwise(*run).refusal
+    assert "overwrite an input" in rocwise(*run, "--save-model", "model.json").refusal
     assert [path.name for path in Path().iterdir()] == ["coefficients.csv"]
 
 
@@ -160,6 +164,13 @@ def test_figures_and_tables_are_exported(rocwise):
             assert Path(f"out/figures/{name}.{suffix}").read_bytes().startswith(start)
     written = pd.read_csv("out/tables/coefficients.csv")
     assert written["estimate"].tolist() == [row["estimate"] for row in found["coefficients"]]
+
+
+def test_the_terminal_names_the_model_and_tests_its_smooths(rocwise):
+    run = ("study.csv", "malignant ~ s(texture) + radius", "--link", "probit", "--method", "split")
+    lines = rocwise("report", *run).out.splitlines()
+    assert any("semiparametric probit regression" in line for line in lines)
+    assert any(line.startswith("s(texture)") and "< 0.001" in line for line in lines)
 
 
 def test_a_separate_test_file(rocwise, study):
@@ -191,11 +202,13 @@ def test_help_has_an_example(rocwise, command):
     done = rocwise(command, "--help")
     assert f"Example: rocwise {command}" in done.out
     assert "--json" in done.out
+    assert not re.search(r"default: (\(|False|None)", done.out)
 
 
 def test_the_demo(rocwise):
     assert json.loads(rocwise("demo", "penguins", "--json").out)["n_dropped"] == 2
     assert rocwise("demo", "--save-data").status == 0
     assert pd.read_csv("penguins.csv").equals(rw.example("penguins"))
+    assert "no report" in rocwise("demo", "--save-data", "--out", "demo.html").refusal
     Path("anes96.csv").write_text("my own")
     assert "here already" in rocwise("demo", "--save-data").refusal

@@ -47,7 +47,8 @@ def test_a_direction_is_never_guessed(rocwise, scores):
     scores.assign(b=-scores["b"]).to_csv("scores.csv", index=False)
     done = rocwise(*RUN, *BOTH)
     assert done.json["curves"][1]["auc"]["value"] == pytest.approx(0.34)
-    assert '--direction "lower"' in done.err
+    assert "say so with --direction lower." in done.err
+    assert "say so with --direction lower." in done.json["notes"][0]
     found = rocwise(*RUN, *BOTH, "--direction", "higher", "--direction", "lower").json
     assert found["comparisons"][0]["pvalue"] == pytest.approx(0.145610095397)
 
@@ -149,11 +150,42 @@ def test_awkward_scores_still_get_a_page_whose_threshold_is_true(rocwise, scores
         (["--score", "a", "--score", "a"], "once"),
         (["--score", "a", "--margin", "0.1"], "two curves"),
         (["--score", "a", "--standardize"], "--fpr"),
+        (["--score", "a", "--n-resamples", "0"], "--n-resamples must"),
+        (["--score", "a", "--confidence-level", "95"], "--confidence-level must"),
+        (["--score", "a", "--seed", "-1"], "--seed must be a whole number of zero or more, not"),
+        (["--score", "a", "--figure-format", "png"], "needs --figures"),
+        (["--score", "a", "--tables", "scores.csv/tables"], "scores.csv names a file"),
+        (["--score", "a", "--out", "new", "--figures", "new"], "new names a file"),
+        (["--score", "a", "--out", "auc.csv", "--tables", "."], "Two outputs"),
         ([], "--score"),
     ],
 )
 def test_bad_options(rocwise, options, words):
     assert words in rocwise(*RUN, *options).refusal
+    assert [path.name for path in Path().iterdir()] == ["scores.csv"]
+
+
+def test_a_score_in_words_is_compared_with_a_number(rocwise, scores):
+    scores.assign(b=np.where(scores["b"] > 5, "high", "low")).to_csv("scores.csv", index=False)
+    assert "'b' holds words; list them with --levels" in rocwise(*RUN, *BOTH).refusal
+    found = rocwise(*RUN, *BOTH, "--levels", "low", "high").json
+    assert [one["auc"]["value"] for one in found["curves"]] == pytest.approx([0.9, 0.6])
+
+
+def test_a_refused_test_names_the_flag_that_chooses_tests(rocwise, monkeypatch):
+    monkeypatch.setattr("rocwise.curves.venkatraman.MOST_CASES", 5)
+    assert rocwise(*RUN, *BOTH, "--test", "venkatraman").refusal.endswith("use --test delong.")
+
+
+def test_the_terminal_and_the_methods_say_what_was_tested(rocwise, scores):
+    scores.assign(a=-scores["a"], b=-scores["b"], c=-scores.index).to_csv("scores.csv", index=False)
+    options = ("--score", "c", "--direction", "lower", "--margin", 0.1, "--tables", "tables")
+    assert "non-inferiority margin 0.1" in " ".join(rocwise(*RUN[:-1], *BOTH, *options).out.split())
+    table = pd.read_csv("scores.csv")
+    report = rw.roc_report(table, outcome="y", scores=list("abc"), direction="lower", margin=0.1)
+    methods = report.sections[-1].blocks[0].text
+    assert "a lower score indicated it. " in methods
+    assert "one-sided tests: paired DeLong, non-inferiority margin 0.1 (DeLong" in methods
 
 
 def test_power(rocwise):

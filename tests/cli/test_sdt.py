@@ -77,6 +77,7 @@ def test_the_teaching_page(rocwise):
         ([], "Give one of"),
         (["trials.csv", *COUNTS], "Give one of"),
         (["--explore"], "--out"),
+        (["--explore", "--out", "explore.html", "--design", "2afc"], "analyses no data"),
         ([*COUNTS, "--group", "group"], "--group needs a file"),
         (COUNTS[:4], "Give all of --hits, --misses"),
         (["trials.csv"], "--stimulus"),

@@ -37,6 +37,7 @@ def table_of(report, name):
     ("formula", "options", "said", "unsaid"),
     [
         ("vote ~ selfLR + age", {}, ["Net benefit", "3-fold cross-validation"], ["Firth", "Holm"]),
+        ("vote ~ selfLR * age", {}, ["terms of an interaction", "rule chosen in this way"], []),
         ("vote ~ selfLR", {"link": "probit"}, ["probit", "marginal effects"], ["Odds ratio"]),
         ("vote ~ selfLR", {"link": "identity"}, ["outside [0, 1]", "leaves out calibration"], []),
         ("vote ~ selfLR", {"firth": True}, ["penalised profile", "Biometrika 80"], []),
@@ -75,6 +76,20 @@ def test_the_page_says_what_was_really_run(voters, formula, options, said, unsai
     # Every work that the methods cite is listed.
     for author, year in re.findall(r"([A-Z]\w+)(?: and [A-Z]\w+| et al\.)?, (\d{4})\b", text):
         assert re.search(rf"{author} [A-Z]+\b[^(]*\({year}\)", text), author
+
+
+def test_a_test_set_is_not_called_cases_like_these(voters):
+    later = rw.example("anes96")[1::2].astype({"age": float})
+    later.loc[1, "age"] = np.nan
+    report = rw.report("vote ~ selfLR + age", voters, test=later)
+    assert "On a separate test set of 471 cases its AUC" in report.sections[0].blocks[1].text
+    assert "held 471 cases, after leaving out 1 row" in report.sections[-1].blocks[0].text
+
+
+def test_a_perfect_model_has_no_interval_of_zero_width():
+    found = rw.report("y ~ x", {"x": range(12), "y": [0] * 6 + [1] * 6}, firth=True, **QUICK)
+    assert found.to_dict()["apparent_curve"]["auc"] is None
+    assert not any("method=" in note for note in found.to_dict()["notes"])
 
 
 def test_the_predictors_are_described_within_each_class(voters):

@@ -1,6 +1,5 @@
 """The entry point: the list of commands, and errors and warnings as one sentence each."""
 
-import io
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from rocwise.cli.predict import predict
 from rocwise.cli.report import report
 from rocwise.cli.roc import roc
 from rocwise.cli.sdt import sdt
+from rocwise.cli.streams import discard_output, spell_out_missing_letters
 from rocwise.core.errors import InputError, RocwiseWarning
 
 
@@ -23,7 +23,7 @@ def make_app() -> App:
         name="rocwise",
         help="From a table to a classifier you can defend.\n\nExample: rocwise demo",
         help_format="plaintext",  # Markdown would take a third of the time to start
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_default_text),
         result_action="return_value",
     )
     commands: list[Callable[..., None]] = [demo, report, roc, sdt, predict, power]
@@ -34,19 +34,22 @@ def make_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status: 1 for bad input, 2 for bad usage."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    spell_out_missing_letters()
     app = make_app()
 
     with warnings.catch_warnings(action="default", category=RocwiseWarning):
         warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
         try:
             app(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
         except CycloptsError as error:
             complain("error", str(error))
             return 2
         except InputError as error:
             complain("error", str(error))
+            return 1
+        except BrokenPipeError:
+            discard_output()
             return 1
         except OSError as error:
             complain(
@@ -54,3 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             )
             return 1
     return 0
+
+
+def _default_text(value: object) -> str | None:
+    """A default as the user would type it, unless it is the option's absence."""
+    if value is None or value is False or value == ():
+        return None
+    return ", ".join(value) if isinstance(value, tuple) else str(value)

@@ -31,12 +31,14 @@ def demo(
     example
         The data set.
     save_data
-        Instead, write every bundled data set into this folder as CSV, to try the commands on.
+        Instead, write each bundled data set into the current folder as CSV, to try commands on.
     """
     from rocwise.reporting.model.report import report
     from rocwise.tables import examples
 
     if save_data:
+        if any(output.paths) or output.figure_format:
+            raise InputError("--save-data writes no report; run the demo again for that.")
         _save_data(json=output.json)
         return
     if not (output.out or output.json):

@@ -3,12 +3,15 @@
 Modules in this package import the library inside their functions, which keeps --help quick.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
+
+from rocwise.cli.messages import as_flags
+from rocwise.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +94,7 @@ class Output:
     figures
         Write each figure into this folder.
     figure_format
-        Repeat to choose the formats for --figures.
+        A format for --figures; repeat for more. All three by default.
     tables
         Write each table into this folder, as CSV.
     json
@@ -100,7 +103,7 @@ class Output:
 
     out: Path | None = None
     figures: Path | None = None
-    figure_format: tuple[Literal["svg", "pdf", "png"], ...] = ("svg", "pdf", "png")
+    figure_format: tuple[Literal["svg", "pdf", "png"], ...] = ()
     tables: Path | None = None
     json: bool = False
 
@@ -111,34 +114,52 @@ class Output:
 
     def check(self, inputs: Iterable[Path | None], *also_written: Path | None) -> None:
         """Refuse an output that can't or mustn't be written, before the work starts."""
-        from rocwise.core.output import check_outputs
+        from rocwise.core.output import check_outputs, check_writable
 
-        check_outputs([self.out, *also_written], inputs)
+        if self.figure_format and not self.figures:
+            raise InputError("--figure-format needs --figures to name a folder.")
+        files = list(filter(None, [self.out, *also_written]))
+        check_outputs(files, inputs)
+        taken = {file.resolve() for file in files}
+        for folder in filter(None, [self.figures, self.tables]):
+            places = (folder.resolve(), *folder.resolve().parents)
+            nearest = next(place for place in places if place in taken or place.exists())
+            if not nearest.is_dir():
+                raise InputError(f"{folder} can't be a folder, since {nearest.name} names a file.")
+            check_writable(nearest)
 
     def deliver(
         self,
         report: "Document",
         inputs: Iterable[Path | None] = (),
         *,
-        also_written: Iterable[Path | None] = (),
+        writers: Mapping[Path | None, Callable[[Path], None]] | None = None,
     ) -> None:
-        """Write the files that were asked for, then print the summary or the JSON."""
-        from rocwise.core.output import check_outputs
+        """Write the files that were asked for, then print the summary or the JSON.
 
+        `writers` are those of a command's own files. Nothing is written if any name is refused.
+        """
+        from rocwise.core.output import check_outputs
+        from rocwise.reporting.document import FIGURE_FORMATS
+
+        report, formats = report.with_notes(as_flags), self.figure_format or FIGURE_FORMATS
+        own = {path: write for path, write in (writers or {}).items() if path}
         files: list[Path] = []
         if self.figures:
-            files += report.figure_files(self.figures, self.figure_format)
+            files += report.figure_files(self.figures, formats)
         if self.tables:
             files += report.table_files(self.tables)
-        check_outputs([self.out, *filter(Path.exists, files)], inputs)
+        check_outputs([self.out, *own, *(file for file in files if file.parent.is_dir())], inputs)
 
         if self.out:
             report.save(self.out)
         if self.figures:
-            report.save_figures(self.figures, formats=self.figure_format)
+            report.save_figures(self.figures, formats=formats)
         if self.tables:
             report.save_tables(self.tables)
-        show(report, json=self.json, written=[*self.paths, *also_written])
+        for path, write in own.items():
+            write(path)
+        show(report, json=self.json, written=[*self.paths, *own])
 
 
 def show(report: "Document", *, json: bool, written: Iterable[Path | None] = ()) -> None:

@@ -52,8 +52,7 @@ def power(
     fpr
         With --reference: compare partial areas over this range of the false-positive rate.
     method
-        With --reference: obuchowski is pROC's, and allows for coarse ratings; delong asks for
-        fewer cases, and suits continuous scores.
+        With --reference: obuchowski (pROC's) allows for ratings; delong suits continuous scores.
     json
         Print only JSON.
     """

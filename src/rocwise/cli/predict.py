@@ -51,6 +51,10 @@ def predict(
         raise InputError("Name a file to score after the model, or ask only for --sql query.sql.")
     if file is not None and not (out or json):
         raise InputError("Say where the predictions go, with --out scored.csv or --json.")
+    if sql is None and sql_table != "data":
+        raise InputError("--sql-table needs --sql to name the query's file.")
+    if file is None and (reading, cluster) != (Reading(), Cluster()):
+        raise InputError("The options for reading and for workers need a file to score.")
     check_outputs([out, sql], [model, file])
     fitted, rule = load_with_rule(model)
     query = to_sql(fitted, rule=rule, table=sql_table) if sql else ""

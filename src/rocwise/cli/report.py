@@ -1,6 +1,7 @@
 """rocwise report: from a file and a formula to a validated model."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -29,7 +30,7 @@ class Model:
     positive
         The positive class, unless the labels are 0/1, yes/no or the like.
     link
-        identity is the linear probability model.
+        The link; identity gives the linear probability model.
     firth
         Use Firth's penalty, which copes with separation.
     multiclass
@@ -105,14 +106,12 @@ def report(
 ) -> None:
     """Fit a model from a formula, validate it and write a report.
 
-    Example: rocwise report study.csv "malignant ~ texture + smoothness" --reduced
-    "malignant ~ texture" --out report.html
+    Example: rocwise report study.csv "malignant ~ texture + radius" --out r.html
 
     Parameters
     ----------
     file
-        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input; or a folder
-        of Parquet or CSV files.
+        A CSV, Excel, Parquet, R, SPSS, Stata or SAS file, a folder of parts, or - for stdin.
     formula
         An R-style formula, in quotes.
     confidence_level
@@ -133,9 +132,8 @@ def report(
     options["against"] = [name.strip() for names in validation.against for name in names.split(",")]
 
     def deliver(result: "ModelReport") -> None:
-        if save_model:
-            save(result.model, save_model, rule=result.rule)
-        output.deliver(result, inputs, also_written=[save_model])
+        write_model = partial(save, result.model, rule=result.rule)
+        output.deliver(result, inputs, writers={save_model: write_model})
 
     if cluster.is_used_for(file):
         from rocwise.reporting.large.model import ModelPlan

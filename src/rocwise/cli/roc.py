@@ -105,7 +105,7 @@ class Inference:
     confidence_level
         The level of every interval.
     n_resamples
-        The number of bootstrap resamples or permutations.
+        The resamples or permutations of curves; a threshold's own bootstrap takes 1,000.
     unstratified
         Let the class sizes vary between resamples.
     seed
@@ -137,14 +137,12 @@ def roc(
 ) -> None:
     """Measure and compare scores or markers you already have.
 
-    Example: rocwise roc study.csv --outcome malignant --score texture --score symmetry
-    --out roc.html
+    Example: rocwise roc study.csv --outcome ill --score crp --score esr
 
     Parameters
     ----------
     file
-        The table: CSV, Excel, Parquet, R, SPSS, Stata or SAS; - for standard input; or a folder
-        of Parquet or CSV files.
+        A CSV, Excel, Parquet, R, SPSS, Stata or SAS file, a folder of parts, or - for stdin.
     """
     from rocwise.reporting.scores.multiclass import column_of
     from rocwise.reporting.scores.report import roc_report

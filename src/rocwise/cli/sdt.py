@@ -120,12 +120,13 @@ def sdt(
     reading: Reading = Reading(),
     output: Output = Output(),
 ) -> None:
-    """Signal detection analysis of trials or counts.
+    r"""Signal detection analysis of trials or counts.
 
-    Example: rocwise sdt trials.csv --stimulus old --response said_old --confidence confidence
-    --participant participant --out report.html
+    Example: rocwise sdt trials.csv --stimulus old --response said_old \
+        --confidence confidence --participant participant --out report.html
 
-    As a calculator: rocwise sdt --hits 40 --misses 10 --false-alarms 20 --correct-rejections 30
+    As a calculator: rocwise sdt --hits 40 --misses 10 --false-alarms 20 \
+        --correct-rejections 30
 
     For teaching: rocwise sdt --explore --out explore.html
 
@@ -156,6 +157,8 @@ def sdt(
     if file is not None:
         _analyse(file, for_file | shared, csv, reading, output)
     elif explore:
+        if (correction, design, confidence_level) != ("auto", "yes_no", 0.95):
+            raise InputError("--explore analyses no data; leave out every option but --out.")
         _write_explorer(output)
     else:
         from rocwise.reporting.sdt.calculator import calculator_report
@@ -179,9 +182,8 @@ def _analyse(
     labels = [options[name] for name in ("participant", "group", "condition") if name in options]
     table = reading.read(file, columns, labels)
     report = sdt_report(table, source=None if str(file) == "-" else file.name, **options)
-    if csv is not None:
-        write_csv(csv, cast("pd.DataFrame", report.data["participants"]))
-    output.deliver(report, [file], also_written=[csv])
+    rows = cast("pd.DataFrame", report.data["participants"])
+    output.deliver(report, [file], writers={csv: lambda path: write_csv(path, rows)})
 
 
 def _write_explorer(output: Output) -> None:

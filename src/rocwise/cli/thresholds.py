@@ -19,8 +19,7 @@ class Cut:
     Parameters
     ----------
     threshold
-        A number, or a rule: youden (the default), closest, prevalence, cost, f_beta, sensitivity,
-        specificity, ppv or npv.
+        A number, youden (default), closest, prevalence, cost, f_beta, or a rule under --at-least.
     cost_fp
         The cost of a false positive, for the rule cost; 1 unless given.
     cost_fn

@@ -17,7 +17,8 @@ _SIGNED_NUMBER = r" *[+-][\d.,]+(?:[eE][+-]?\d+)?%? *"
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work is done, outputs that would destroy an input or one another."""
-    sources = [source for source in inputs if source is not None and source.exists()]
+    named = (Path("/dev/stdin") if str(one) == "-" else one for one in filter(None, inputs))
+    sources = [source for source in named if source.exists()]
     seen: set[Path] = set()
     for output in filter(None, outputs):
         if output.exists() and any(output.samefile(source) for source in sources):
@@ -28,7 +29,17 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
             raise InputError(f"{output} is a folder; give the name of a file.")
         if not output.parent.is_dir():
             raise InputError(f"The folder {output.parent} doesn't exist; create it first.")
+        if output.exists() and not output.is_file():
+            raise InputError(f"{output} isn't an ordinary file; give the name of one.")
+        check_writable(output)
+        check_writable(output.resolve().parent)
         seen.add(output.resolve())
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a file or folder that is there and is protected."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"There is no permission to write to {path}; choose another place.")
 
 
 @contextmanager
@@ -36,8 +47,6 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` only if the block succeeds."""
     target = Path(path).resolve()
     check_outputs([target], [])
-    if target.exists() and not target.is_file():
-        raise InputError(f"{path} isn't an ordinary file; give the name of one.")
     temporary = target.with_name(f".{secrets.token_hex(8)}{target.suffix}")
     try:
         if target.exists():  # a private file stays private

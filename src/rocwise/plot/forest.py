@@ -80,7 +80,8 @@ def odds_ratios(
 
     names = [" · ".join(map(str, key)) if isinstance(key, tuple) else key for key in table.index]
     labels = [
-        plain_text(name, most=36) + (f", per {units[term]:g}" if term in units else "")
+        plain_text(name, most=36)
+        + (f", per {float(f'{units[term]:.4g}'):g}" if term in units else "")
         for name, term in zip(names, terms, strict=True)
     ]
     ax.set_yticks(rows, labels)

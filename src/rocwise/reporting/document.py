@@ -1,15 +1,16 @@
 """A finished report, and the ways to show or save it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 from rocwise.core.errors import check_choice
 from rocwise.core.output import write_csv, write_text
-from rocwise.reporting.blocks import Block, Figure, Section, Table
+from rocwise.reporting.blocks import Block, Figure, Note, Section, Table
+from rocwise.reporting.notes import collected_warnings
 from rocwise.reporting.views import data, figures, page, terminal
 
 Named = TypeVar("Named", Figure, Table)
@@ -49,6 +50,20 @@ class Document:
         """Write the page."""
         write_text(path, self.to_html())
 
+    def with_notes(self, reword: Callable[[str], str]) -> Self:
+        """The same report, with each note put in other words."""
+
+        def blocks(given: Sequence[Block]) -> list[Block]:
+            return [Note(reword(one.text)) if isinstance(one, Note) else one for one in given]
+
+        def keys(given: Mapping[str, Any]) -> dict[str, Any]:
+            changes: dict[str, Callable[[Any], object]] = {"notes": reword, "outcomes": keys}
+            changed = {key: list(map(changes[key], given[key])) for key in changes if key in given}
+            return {**given, **changed}
+
+        sections = [Section(one.title, blocks(one.blocks)) for one in self.sections]
+        return replace(self, sections=sections, summary=blocks(self.summary), data=keys(self.data))
+
     def figure_files(self, folder: Path, formats: Sequence[str]) -> dict[Path, Figure]:
         """Where `save_figures` writes each figure."""
         for suffix in formats:
@@ -66,8 +81,9 @@ class Document:
         """Write every figure into `folder`, in each of the `formats`."""
         files = self.figure_files(Path(folder), formats)
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for path, figure in files.items():
-            figures.save(figure, path)
+        with collected_warnings():  # once, not for each file
+            for path, figure in files.items():
+                figures.save(figure, path)
 
     def save_tables(self, folder: str | os.PathLike[str]) -> None:
         """Write every table into `folder` as CSV, at full precision."""

@@ -142,6 +142,8 @@ def _apparent_curve(validation: Validation, cases: Cases) -> Curve:
 
 
 def _delong(curve: Curve, level: float) -> Estimate | None:
+    if len(curve.tally) == 1 or curve.auc in (0, 1):
+        return None  # DeLong's interval would have no width
     interval = partial(curve.auc_interval, method="delong", confidence_level=level)
     return if_possible("the apparent AUC's interval", interval)
 
@@ -193,8 +195,7 @@ def _reduced(text: str, cases: Cases, full: Validation, found: Binary | Multicla
         paired = partial(compare, found.curve, curve, paired=True, confidence_level=level)
         apparent = {
             "curve": curve,
-            # A model of the intercept alone has an AUC of exactly one half.
-            "apparent_delong": _delong(curve, level) if len(curve.tally) > 1 else None,
+            "apparent_delong": _delong(curve, level),
             "apparent_difference": if_possible("DeLong's test", paired),
         }
     return Reduced(

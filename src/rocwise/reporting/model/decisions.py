@@ -137,7 +137,7 @@ def _threshold(binary: Binary, found: Findings) -> Section:
     chosen = (
         "Out of sample, the model is refitted"
         + " and the threshold chosen again" * (not cut.policy.is_fixed)
-        + " without the cases being called. Quote those: the apparent ones flatter the rule."
+        + " without the cases being called. Quote those: the apparent ones tend to flatter."
     )
     if found.scheme.method == "test":
         chosen = "Out of sample, this rule is applied to the test set."

@@ -95,7 +95,7 @@ def _auc_table(found: Findings) -> Table:
     )
     caption = (
         f"{kind} on new cases ({found.scheme.label}), and on the cases that the model was fitted "
-        "to (apparent), which flatters it."
+        "to (apparent), which tends to flatter it."
     ) + " Apparent intervals are DeLong's." * (delong is not None)
     return Table("auc", caption, pd.DataFrame(rows, columns=columns), shown)
 

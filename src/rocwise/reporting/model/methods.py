@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rocwise.core.errors import counted
 from rocwise.models.multinomial import MultinomialModel
 from rocwise.reporting.blocks import Section
 from rocwise.reporting.model.findings import Binary, Findings
@@ -28,7 +29,9 @@ def methods(analyses: Sequence[Findings]) -> Section:
 def _sentences(found: Findings) -> list[str]:
     sentences = [found.sample.description(), *_model(found), found.scheme.description]
     if (test := found.test_sample) is not None:
-        sentences.append(f"The test set held {test.n_cases:,} complete cases.")
+        left_out = f", after leaving out {counted(test.n_dropped, 'row')} with missing values"
+        held = f"The test set held {test.n_cases:,} cases"
+        sentences.append(f"{held}{left_out * bool(test.n_dropped)}.")
     sentences.append("The AUC's interval was formed on the logit scale.")
     if "Newcombe" in found.auc.method:
         sentences[-1] = sentences[-1][:-1] + ", and widened to a score interval (Newcombe, 2006)."
@@ -76,9 +79,10 @@ def _model(found: Findings) -> list[str]:
     errors = ", from sandwich standard errors" if model.is_robust else ""
     sentences.append(f"Coefficients have {interval} intervals{errors}.")
     if (reduced := found.reduced) is not None:
+        paired = ", and by the paired difference in AUC on the same held-out cases"
         sentences.append(
-            f"It was compared with the reduced model {reduced.model.formula} by a "
-            f"{reduced.test.method} test, and by the paired difference in AUC on the same splits."
+            f"The model was compared with the reduced model {reduced.model.formula} by a "
+            f"{reduced.test.method} test{paired * (reduced.difference is not None)}."
         )
     return sentences
 
@@ -86,17 +90,20 @@ def _model(found: Findings) -> list[str]:
 def _binary(binary: Binary, found: Findings) -> list[str]:
     sentences = []
     if binary.calibration is not None:
-        curve = (
-            "" if binary.calibration.curve.empty else f" and a {binary.calibration.curve_method}"
-        )
+        curve = [f"a {binary.calibration.curve_method}"] * (not binary.calibration.curve.empty)
+        means = joined(["its intercept", "its slope", *curve])
         sentences.append(
-            f"Calibration was assessed by its intercept, its slope{curve} (Van Calster et al., "
-            "2019), and usefulness by net benefit (Vickers and Elkin, 2006)."
+            f"Calibration was assessed by {means} (Van Calster et al., 2019), and usefulness by "
+            "net benefit (Vickers and Elkin, 2006)."
         )
     policy = binary.cut.policy
-    threshold = f"The threshold, {binary.cut_text}, was set at {policy.description}"
-    if not policy.is_fixed:
-        threshold += ", and its performance was estimated as the model's was"
+    threshold = f"The threshold, {binary.cut_text}, was "
+    if policy.is_fixed:
+        threshold += "fixed in advance"
+    else:
+        threshold += (
+            f"set at {policy.description}, and its performance was estimated as the model's was"
+        )
         if found.scheme.n_folds > 1:
             threshold += ", with intervals that take in both the folds' thresholds and this one"
     if binary.cut_interval is not None:

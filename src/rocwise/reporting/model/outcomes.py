@@ -61,6 +61,8 @@ def outcome_cases(
         # Splits follow the content of the cases, which mustn't include the other outcomes.
         own = {name: cases.columns[name] for name in [*one.columns, *of_reduced]}
         all_cases.append(replace(cases, columns=own))
+    if multiclass and all(len(cases.classes) == 2 for cases in all_cases):
+        raise InputError(f"{first.outcome_name!r} has only two classes; drop multiclass=True.")
     return all_cases
 
 
@@ -86,6 +88,11 @@ def _cases(
     cases = admitted(multiclass=True)
     if len(cases.classes) == 2:
         if (position := evident_positive(cases.classes)) is None:
+            if multiclass:
+                raise InputError(
+                    f"{formula.outcome_name!r} has only two classes; drop multiclass=True, and "
+                    "name one with positive=."
+                )
             return admitted(multiclass=False)  # which asks for the positive class
         flipped = replace(cases, outcome=1 - cases.outcome, classes=cases.classes[::-1])
         return cases if position == 1 else flipped

@@ -49,7 +49,7 @@ def model_section(found: Findings) -> Section:
     if effects.odds_ratios is not None and len(effects.odds_ratios):
         blocks.append(_odds_table(found))
     if (tests := effects.term_tests) is not None:
-        blocks.append(_term_table(tests))
+        blocks.append(term_table(tests))
     if (margins := effects.marginal_effects) is not None and len(margins):
         blocks.append(_margin_table(margins, found.level))
     return Section("Model", [*blocks, *_figures(found)])
@@ -91,6 +91,8 @@ def _odds_table(found: Findings) -> Table:
         shown["The same for one SD"] = odds_cells(for_one_sd)
         frame = frame.join(for_one_sd.add_suffix("_for_one_sd"))
     caption = "Odds ratios, for one unit of a number or against a factor's reference level."
+    if frame["term"].str.contains(r":|\b(?:ns|bs|poly)\(").any():
+        caption += " That reading doesn't hold for the terms of an interaction or a curve."
     if isinstance(found.model, MultinomialModel):
         caption += f" The odds are those of each class against {found.model.reference}."
     return Table("odds-ratios", caption, frame.filter(regex="^(class|term|odds)"), shown, n_labels)
@@ -133,7 +135,7 @@ def _fit_facts(found: Findings) -> dict[str, str]:
     if (events := found.events_per_parameter) is not None:
         facts["Events per parameter"] = f"{events:,.1f}, counting the rarest class"
     if not model.is_robust:
-        facts["Log-likelihood"] = fixed(model.loglik, 2)
+        facts["Log-likelihood"] = fixed(model.loglik, 2) + ", without the penalty" * model.firth
         facts["Deviance"] = f"{fixed(model.deviance, 2)} (null {fixed(model.null_deviance, 2)})"
         facts["AIC; BIC"] = f"{fixed(model.aic, 2)}; {fixed(model.bic, 2)}"
     r2 = model.pseudo_r2
@@ -150,7 +152,8 @@ def _fit_facts(found: Findings) -> dict[str, str]:
     return facts
 
 
-def _term_table(tests: pd.DataFrame) -> Table:
+def term_table(tests: pd.DataFrame) -> Table:
+    """The test of each term."""
     frame = tests.reset_index()
     shown = {
         "Term": frame["term"].tolist(),

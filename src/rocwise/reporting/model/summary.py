@@ -9,7 +9,7 @@ from rocwise.reporting.blocks import Block, Facts, KeyFigure, KeyFigures, Note, 
 from rocwise.reporting.model.decisions import subgroup_table
 from rocwise.reporting.model.discrimination import ranking_table, reduced_facts
 from rocwise.reporting.model.findings import Binary, Findings, Multiclass, Reduced
-from rocwise.reporting.model.regression import coefficient_table, model_kind
+from rocwise.reporting.model.regression import coefficient_table, model_kind, term_table
 from rocwise.reporting.parts.verdict import reading, shown_label
 from rocwise.reporting.wording import fixed, interval, p_equals, percent, with_interval
 
@@ -20,7 +20,7 @@ def summary_blocks(found: Findings) -> list[Block]:
     """The page's opening."""
     performance = found.performance
     if isinstance(performance, Binary):
-        readings = [_discrimination(found), _use(performance)]
+        readings = [_discrimination(found), _use(performance, found)]
     else:
         readings = [_multiclass(found, performance)]
     if found.reduced is not None:
@@ -30,11 +30,14 @@ def summary_blocks(found: Findings) -> list[Block]:
 
 def terminal_blocks(found: Findings) -> list[Block]:
     """The summary for a terminal, where the warnings have been shown already."""
+    model = f"{model_kind(found.model)}, {found.model.formula}"
     blocks: list[Block] = [
-        Facts(found.sample.facts()),
+        Facts(found.sample.facts() | {"Model": model}),
         coefficient_table(found, is_brief=True),
-        key_figures(found),
     ]
+    if found.model.smooths and found.effects.term_tests is not None:
+        blocks.append(term_table(found.effects.term_tests))  # a smooth has no coefficient's row
+    blocks.append(key_figures(found))
     if found.reduced is not None:
         blocks.append(reduced_facts(found.reduced))
     if found.ranking is not None:
@@ -91,6 +94,8 @@ def cautions(found: Findings) -> list[str]:
             "values, and on the threshold where its rule says so. Risks, calibration and net "
             "benefit are for the sample's own prevalence."
         )
+        if found.performance.cut.policy.method == "prevalence":
+            texts[-1] += " So is the threshold."
     return texts
 
 
@@ -102,21 +107,29 @@ def _opening(found: Findings, target: str) -> str:
     )
 
 
+def _setting(found: Findings) -> str:
+    if (test := found.test_sample) is None:
+        return "On new cases like these"
+    return f"On a separate test set of {counted(test.n_cases, 'case')}"
+
+
 def _discrimination(found: Findings) -> str:
     sample = found.sample
     target = f"whether {sample.outcome} is “{sample.positive}”"
     return (
         f"{_opening(found, target)} of which {sample.cases[sample.positive]:,} are positive. "
-        f"On new cases like these its AUC is estimated at {with_interval(found.auc)}. "
+        f"{_setting(found)} its AUC is estimated at {with_interval(found.auc)}. "
         f"{reading(found.auc, 'the model')}"
     )
 
 
-def _use(binary: Binary) -> str:
+def _use(binary: Binary, found: Findings) -> str:
     table = binary.confusion
+    is_as_shown = binary.cut.policy.is_fixed or found.test_sample is not None
+    rule = "this rule" if is_as_shown else "a rule chosen in this way"
     words = (
-        f"Calling a case positive when its risk is above {binary.cut_text} finds "
-        f"{percent(table.sensitivity)} of the positive cases and clears "
+        f"A case is called positive when its risk is above {binary.cut_text}. Out of sample, "
+        f"{rule} finds {percent(table.sensitivity)} of the positive cases and clears "
         f"{percent(table.specificity)} of the negative ones. It is right "
         f"{percent(table.accuracy)} of the time, against {percent(table.baseline_accuracy)} for "
         "always naming the larger class."
@@ -164,7 +177,7 @@ def _multiclass(found: Findings, performance: Multiclass) -> str:
         else f"That is customarily called {shown_label(auc.value)}."
     )
     return (
-        f"{_opening(found, target)}. On new cases like these its AUC, averaged over the pairs of "
+        f"{_opening(found, target)}. {_setting(found)} its AUC, averaged over the pairs of "
         f"classes, is estimated at {with_interval(auc)}. {verdict} The most probable class is "
         f"right {percent(matrix.accuracy)} of the time, against "
         f"{percent(matrix.baseline_accuracy)} for always naming the largest. The hardest class to "
@@ -180,5 +193,5 @@ def _against_reduced(reduced: Reduced, level: float) -> str:
         f"({test.method} test, {p_equals(test.pvalue)})."
     )
     if reduced.difference is not None and (gain := reduced.difference.difference) is not None:
-        words += f" Its gain in AUC on new cases is {with_interval(gain)}."
+        words += f" Its out-of-sample gain in AUC is {with_interval(gain)}."
     return words

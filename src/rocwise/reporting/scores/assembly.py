@@ -74,7 +74,7 @@ def assemble(found: Findings, source: str | None) -> Document:
 def _reading(markers: Sequence[Marker]) -> list[Block]:
     best = max(markers, key=lambda marker: marker.estimates[AUC].value)
     auc, name = best.estimates[AUC], best.scored.name
-    opening = f"The AUC of {name} is" if len(markers) == 1 else f"The largest AUC is {name}'s,"
+    opening = f"The AUC of {name} is" if len(markers) == 1 else f"The largest AUC, of {name}, is"
     return [Paragraph(f"{opening} {with_interval(auc)}. {reading(auc, 'it')}")]
 
 
@@ -117,7 +117,7 @@ def _curves(found: Findings) -> list[Block]:
 def _thresholds(found: Findings) -> list[Block]:
     markers, request = found.markers, found.request
     counts = {marker.scored.name: marker.cut.confusion for marker in markers}
-    caption = "The confusion matrix at the threshold."
+    caption = f"The {'' if request.policy.is_fixed else 'apparent '}confusion matrix."
     caption += " Counts are weighted." * ("sampling_weights" in found.sample.design)
     ties = [
         Note(f"For {marker.scored.name}, {len(marker.cut.ties):,} thresholds tie exactly.")

@@ -41,10 +41,12 @@ def scored_curves(
     """A curve for each score in each group."""
     directed = with_directions(scores, direction)
     grouping = [] if group is None else [group]
-    as_labels = [outcome, *grouping, *(scores if levels else [])]
+    worded = [score for score in scores if score in table and _holds_words(table[score])]
+    leveled = (worded or scores) if levels else []
+    as_labels = [outcome, *grouping, *leveled]
     rows = admit_table(table, [outcome, *scores, *grouping], as_labels=as_labels, **design)
     if levels:
-        ordered = {score: in_order(rows.columns[score], list(levels)) for score in scores}
+        ordered = {score: in_order(rows.columns[score], list(levels)) for score in leveled}
         rows = replace(rows, columns=rows.columns | ordered)
     labels = binary_labels(rows.columns[outcome], positive=positive, name=outcome)
     classes = [labels.negative, labels.positive]
@@ -63,6 +65,10 @@ def scored_curves(
             try:
                 curve = curve_from(part, outcome, score, positive=labels.positive, direction=way)
             except InputError as error:
+                if score in worded and not levels and not _is_ordered(table[score]):
+                    raise InputError(
+                        f"{score!r} holds words; list them with levels=, lowest first."
+                    ) from None
                 raise InputError(str(error) if label is None else f"For {name}: {error}") from None
             found.append(Scored(name, score, label, curve))
     return sample, found
@@ -111,6 +117,18 @@ def in_order(values: pd.Series, levels: list[Label]) -> pd.Series:
     dtype = pd.CategoricalDtype(pd.Index(levels), ordered=True)
     ordered = pd.Categorical.from_codes(np.array(positions)[codes], dtype=dtype)
     return pd.Series(ordered, index=values.index, name=values.name)
+
+
+def _holds_words(values: pd.Series) -> bool:
+    """Whether a column is text throughout, as against numbers with a stray cell."""
+    if values.dtype.kind != "O":
+        return False
+    distinct = pd.Series(values.dropna().unique()).astype(object)
+    return bool(len(distinct) and pd.to_numeric(distinct, errors="coerce").isna().all())
+
+
+def _is_ordered(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype) and bool(values.cat.ordered)
 
 
 def _groups(rows: Rows, group: str) -> dict[Label | None, Rows]:

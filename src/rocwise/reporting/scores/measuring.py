@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocwise.core.errors import warn
+from rocwise.core.errors import InputError, warn
 from rocwise.core.multiplicity import holm
 from rocwise.core.results import Comparison, Estimate
 from rocwise.curves.comparison import compare
@@ -60,7 +60,10 @@ def measure(scored: Scored, request: Request) -> Marker:
     estimates = {AUC: curve.auc_interval(request.method, **request.resampling)}
     for name, part in request.parts.items():
         estimates[name] = _part_estimate(curve, part, request)
-    smoothed = None if request.smooth is None else curve.smooth(request.smooth)
+    try:
+        smoothed = None if request.smooth is None else curve.smooth(request.smooth)
+    except InputError as error:
+        raise InputError(f"For {scored.name}: {error}") from None
     if smoothed is not None:
         interval = smoothed.auc_interval(request.bootstrap_method, **request.resampling)
         estimates[_smoothed_name(request)] = interval
@@ -160,5 +163,9 @@ def _compare(
     )
     # A test that was asked for must not quietly go missing; the default one may have no variance.
     if request.test or request.alternative or request.margin is not None:
-        return test()
+        try:
+            return test()
+        except InputError as error:
+            # What `compare` calls its method is the report's test.
+            raise InputError(str(error).replace('method="', 'test="')) from None
     return if_possible(f"the comparison of {a.scored.name!r} and {b.scored.name!r}", test)

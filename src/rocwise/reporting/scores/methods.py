@@ -29,25 +29,27 @@ def methods(
     """What was really run."""
     intervals = [marker.estimates[AUC].method for marker in markers]
     lower = [one.scored.score for one in markers if one.scored.curve.direction == "lower"]
-    exception = f", except for {joined(dict.fromkeys(lower))}" if lower else ""
+    way = "lower" if len(lower) == len(markers) else "higher"
+    exception = f", except for {joined(dict.fromkeys(lower))}" if lower and way == "higher" else ""
     sentences = [
         sample.description(),
-        f"The positive class was “{sample.positive}”, and a higher score indicated it{exception}.",
-        f"The area under each empirical ROC curve has an interval by {_cited(intervals)}.",
+        f"The positive class was “{sample.positive}”, and a {way} score indicated it{exception}.",
+        f"The area under each empirical ROC curve has an interval by {cited(intervals)}.",
     ]
     if others := [name for name in markers[0].estimates if name != AUC]:
         source = " (standardised as by McClish, 1989)" * request.standardize
         sentences.append(f"These were also estimated{source}: {'; '.join(others)}.")
-    tests = [one.test.method for one in differences] + ([omnibus.method] if omnibus else [])
-    if tests:
-        sides = (
-            "two-sided" if differences and differences[0].test.alternative == "two-sided" else ""
-        )
+    if omnibus is not None:
+        sentences.append(f"The equality of all the AUCs was tested by {cited([omnibus.method])}.")
+    if tests := [one.test.method for one in differences]:
+        sides = "two-sided" if differences[0].test.alternative == "two-sided" else "one-sided"
         adjusted = ", and p-values were adjusted for the number of pairs (Holm, 1979)"
         sentences.append(
-            f"Curves were compared by these {sides or 'one-sided'} tests: {_cited(tests)}"
+            f"Curves were compared by these {sides} tests: {cited(tests)}"
             f"{adjusted * (len(markers) > 2)}."
         )
+    if request.test == "venkatraman":
+        sentences.append(f"Each permutation test drew {request.n_resamples:,} permutations.")
     if others or request.band or any("bootstrap" in name for name in intervals + tests):
         kind = "of whole clusters" if sample.n_clusters else "of the cases"
         sentences.append(f"Bootstraps drew {request.n_resamples:,} resamples {kind}.")
@@ -60,14 +62,14 @@ def methods(
     sentences += [
         f"{threshold}.",
         proportion_methods(sample, request.prevalence),
-        f"All intervals are at the {100 * request.confidence_level:g}% level, and the random seed "
-        f"was {request.seed}.",
+        f"All intervals are two-sided and at the {100 * request.confidence_level:g}% level, and "
+        f"the random seed was {request.seed}.",
         software_sentence(),
     ]
     return " ".join(sentences)
 
 
-def _cited(names: Sequence[str]) -> str:
+def cited(names: Sequence[str]) -> str:
     """Methods by name, then their sources."""
     text = " " + "; ".join(dict.fromkeys(names))
     sources = [source for word, source in _SOURCES.items() if word in text]

@@ -21,6 +21,7 @@ from rocwise.reporting.parts.estimates import estimate_cell
 from rocwise.reporting.parts.figures import SQUARE
 from rocwise.reporting.parts.software import software_sentence, versions
 from rocwise.reporting.scores.curves import sample_of
+from rocwise.reporting.scores.methods import cited
 from rocwise.reporting.scores.request import Request
 from rocwise.reporting.wording import ci_name
 
@@ -74,10 +75,12 @@ def multiclass_report(
     blocks: list[Block] = [Facts(sample.facts()), areas]
     drawn = {str(label): curve for label, curve in curves.items()}
     figure = Figure("roc", "Each class against the rest.", partial(plot.roc, drawn), SQUARE)
+    kinds = cited([auc.method for auc in aucs.values()])
+    own = f" Each class's AUC against the rest has an interval by {kinds}."
     text = (
         f"{sample.description()} The AUC was averaged over the pairs of classes (Hand and Till, "
         f"2001), with a {overall.method} interval from {request.n_resamples:,} resamples (seed "
-        f"{request.seed}). {software_sentence()}"
+        f"{request.seed}).{own * bool(aucs)} {software_sentence()}"
     )
     return Document(
         title=f"ROC analysis of {outcome}",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocwise.core.errors import InputError, check_proportion
+from rocwise.core.resampling import check_resamples
 from rocwise.core.types import Alternative
 from rocwise.curves.measures import Range
 from rocwise.decisions.policy import Policy
@@ -36,6 +37,9 @@ class Request:
 
     def __post_init__(self) -> None:
         check_proportion("confidence_level", self.confidence_level)
+        check_resamples(self.n_resamples)
+        if self.prevalence is not None:
+            check_proportion("prevalence", self.prevalence)
         if self.standardize and self.fpr is None and self.tpr is None:
             raise InputError("standardize= applies to a partial AUC; give its fpr= or tpr=.")
 

@@ -1,10 +1,12 @@
 """A report's figures as files, the same bytes on every run."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 
+from rocwise.core.errors import warn
 from rocwise.core.output import atomic_path
 from rocwise.reporting.blocks import Figure
 
@@ -17,6 +19,7 @@ _STYLE: dict[str, Any] = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "rocwise",
 }
+_NO_GLYPH = "Glyph .* missing from font|Matplotlib currently does not support"
 _UNDATED: dict[str, Any] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -29,13 +32,23 @@ def render(figure: Figure, file_format: str) -> bytes:
     import matplotlib.figure
     import matplotlib.style
 
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        if file_format == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with (
+        matplotlib.style.context(["default", _STYLE]),
+        warnings.catch_warnings(record=True) as seen,
+    ):
+        warnings.filterwarnings("always", _NO_GLYPH)
         canvas = matplotlib.figure.Figure(figsize=figure.size, layout="constrained")
         figure.draw(ax=canvas.add_subplot())
         content = io.BytesIO()
         canvas.savefig(content, format=file_format, dpi=300, metadata=_UNDATED[file_format])
+    others = [one for one in seen if not re.match(_NO_GLYPH, str(one.message))]
+    for other in others:
+        warnings.warn(other.message, stacklevel=1)
+    if len(others) < len(seen) and file_format != "svg":
+        warn(
+            "The figures' font lacks some letters of the names, which PNG and PDF show as boxes; "
+            "use the SVG files, which keep them."
+        )
     return content.getvalue()
 
 

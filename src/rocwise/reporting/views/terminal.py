@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import rich.table
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from rocwise.reporting.blocks import Block, Facts, KeyFigures, Note, Paragraph, Table
@@ -35,7 +35,7 @@ def _renderable(block: Block) -> RenderableType:
         case KeyFigures(items):
             return _labelled({one.label: f"{one.value}  {one.detail}" for one in items})
         case Table():
-            return _table(block)
+            return Group(literal(block.caption, "italic"), _table(block))
     raise TypeError(f"A {type(block).__name__} has no terminal view.")
 
 
