@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +121,9 @@ def test_several_classes(rocwise):
     assert found["auc"]["value"] == pytest.approx(11 / 12)
     assert [one["auc"]["value"] for one in found["curves"]] == [0.75, 1, 1]
     assert "AUCs alone" in rocwise(*run, "--band").refusal
-    assert "3 labels" in rocwise(*RUN, "--score", "a").refusal
+    assert re.search("3 labels.*--multiclass", rocwise(*RUN, "--score", "a").refusal)
+    assert "code them as numbers" in rocwise(*RUN, "--score", "a", "--multiclass").refusal
+    assert "no --score for 'b'" in rocwise(*RUN, "--score=a", "--score=c", "--multiclass").refusal
 
 
 @pytest.mark.parametrize(

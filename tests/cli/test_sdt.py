@@ -86,3 +86,9 @@ def test_the_teaching_page(rocwise):
 )
 def test_refusals(rocwise, trials, arguments, complaint):
     assert complaint in rocwise("sdt", *arguments).refusal
+
+
+def test_a_refusal_names_no_flag_that_the_command_lacks(rocwise):
+    Path("counts.csv").write_text("old,yes,n\n0,0,1.5\n0,1,2\n1,0,3\n1,1,4\n")
+    run = ("counts.csv", "--stimulus", "old", "--response", "yes", "--frequency-weights", "n")
+    assert rocwise("sdt", *run).refusal.endswith("holds 1.5.")

@@ -16,10 +16,11 @@ _SAME_NAMES = """
 """
 FLAGS = {name: "--" + name.replace("_", "-") for name in _SAME_NAMES.split()} | {"rng": "--seed"}
 
-# Ways out that only the library has.
-_LIBRARY_ONLY = {
+# Ways out that the commands lack, or offer in another form.
+_WAYS_OUT = {
     ", or a NumPy Generator": "",
     ", or raise bandwidth=": "",
+    "analyse it as a multiclass outcome": "analyse them all with multiclass=True",
     "give y one with pandas.Categorical(..., ordered=True), or pass a column": (
         "code them as numbers, or give a --score"
     ),
@@ -49,7 +50,7 @@ def as_flags(message: str) -> str:
         value = match["word"] or match["pair"] or match["more"]
         return FLAGS[name] + ("" if value is None else " " + value.replace(",", ""))
 
-    for words, instead in _LIBRARY_ONLY.items():
+    for words, instead in _WAYS_OUT.items():
         message = message.replace(words, instead)
     return _KEYWORD.sub(flag, message)
 

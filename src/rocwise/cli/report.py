@@ -148,9 +148,11 @@ def report(
     table = reading.read(file, columns, [weights.cluster] if validation.test else labels)
     if validation.test:
         is_alike = validation.test.suffixes == file.suffixes
-        options["test"] = (reading if is_alike else Reading()).read(
-            validation.test, columns, labels
-        )
+        test_reading = reading if is_alike else Reading()
+        try:
+            options["test"] = test_reading.read(validation.test, columns, labels)
+        except InputError as error:
+            raise InputError(f"In the test file: {error}") from None
 
     source = None if str(file) == "-" else file.name
     result = library.report(
