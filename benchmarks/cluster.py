@@ -27,14 +27,19 @@ TOLERANCE = 1e-9
 
 
 def write_files(folder, n_files):
-    """Seeded Parquet files, and the bytes that their columns take in memory."""
+    """Seeded Parquet files, and the bytes that their columns take in memory.
+
+    Their numbers are padded, so that pandas reads them in the same order as rocwise.
+    """
     n_bytes, slopes = 0, np.linspace(1, 0, len(PREDICTORS)) / 3
     for number in range(n_files):
         rng = np.random.default_rng(number)
         table = pd.DataFrame(rng.normal(size=(ROWS_IN_A_FILE, len(PREDICTORS))), columns=PREDICTORS)
         table["y"] = (rng.logistic(size=len(table)) < table.to_numpy() @ slopes - 1).astype(int)
         table["x2"] = table["x2"].round(1)  # ties that span every file
-        table.to_parquet(folder / f"part-{number}.parquet", compression=None, use_dictionary=False)
+        table.to_parquet(
+            folder / f"part-{number:05}.parquet", compression=None, use_dictionary=False
+        )
         n_bytes += table.memory_usage().sum()
     return n_bytes
 

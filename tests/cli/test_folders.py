@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import rocwise as rw
+from rocwise.core import progress
 from rocwise.distributed import connection
 from rocwise.distributed.fitting import admit_formula, model_data
 from rocwise.distributed.holdout import split
@@ -22,7 +23,8 @@ def address():
 
 
 @pytest.fixture
-def on_cluster(rocwise, address):
+def on_cluster(rocwise, address, monkeypatch):
+    monkeypatch.setattr(progress, "PATIENCE_SECONDS", np.inf)  # no bar, however busy the machine
     return lambda *arguments: rocwise(*arguments, "--scheduler", address)
 
 
