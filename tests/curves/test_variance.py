@@ -5,6 +5,7 @@ import pytest
 from scipy import special, stats
 
 import rocwise as rw
+from rocwise.curves import delong, ordering, sorting
 from rocwise.curves.area import Area, area_of
 from rocwise.curves.auc_intervals import analytic_interval
 from rocwise.curves.delong import contributions, placements, spread_of_rows
@@ -150,3 +151,15 @@ def test_tallies_add():
     whole, added = tally_rows(y, score, None, "lower")[0], parts[0] + parts[1]
     for name in ("scores", "positive", "negative"):
         assert getattr(added, name).tolist() == getattr(whole, name).tolist()
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("block_rows", [1, 3, 13])
+def test_blocks_of_any_size_give_the_covariance_of_all_pairs(block_rows, design, monkeypatch):
+    for module in (delong, ordering, sorting):
+        monkeypatch.setattr(module, "BLOCK_ROWS", block_rows)
+    y, a, b, options = tied_sample(block_rows, design)
+    b = b + np.arange(len(y)) / 100  # so that some blocks hold no ties
+    curves = [rw.roc(y, -a, direction="lower", **options), rw.roc(y, b, **options)]
+    covariance = rw.auc_covariance(curves, paired=True).to_numpy()
+    assert covariance == pytest.approx(pair_covariance(y, [a, b], options), rel=1e-10)

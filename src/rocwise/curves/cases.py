@@ -1,5 +1,6 @@
 """The checked rows behind a curve, sorted only when and as far as a statistic needs."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,17 +68,26 @@ class Cases:
         )
 
     @cached_property
-    def run_of_row(self) -> NumberArray:
+    def run_of_row(self) -> IntArray:
         """Which of the `runs` each row lies in."""
-        # Narrow codes halve the time it takes to scatter them to their rows.
-        runs = np.arange(len(self.runs), dtype=np.int32 if len(self.runs) < 2**30 else np.int64)
+        run_of_row, n_below = np.empty(len(self.scores), dtype=np.int64), 0
+        for block, (rows, runs) in zip(self.blocks, self.members(), strict=True):
+            run_of_row.put(rows, n_below + runs)
+            n_below += len(block)
+        return run_of_row
+
+    def members(self) -> Iterator[tuple[IntArray, IntArray]]:
+        """For each of the `blocks`, its rows, and the run within it that each of them lies in."""
         if not self._is_unweighted:
             tally, codes = self.ranked
-            return runs.repeat(np.diff(tally.run_starts(), append=len(tally)))[codes]
-        order = order_of(self.scores)[:: 1 if self.direction == "higher" else -1]
-        run_of_row = np.empty(len(order), dtype=runs.dtype)
-        run_of_row[order] = runs.repeat(self.runs.positive + self.runs.negative)
-        return run_of_row
+            runs = _run_of_step(np.diff(tally.run_starts(), append=len(tally)))
+            yield np.arange(len(codes)), runs[codes]
+            return
+        order, start = order_of(self.scores)[:: 1 if self.direction == "higher" else -1], 0
+        for block in self.blocks:
+            runs = _run_of_step(block.positive + block.negative)
+            yield order[start : start + len(runs)], runs
+            start += len(runs)
 
     @cached_property
     def balance(self) -> Balance:
@@ -101,3 +111,7 @@ class Cases:
     @property
     def _is_unweighted(self) -> bool:
         return self.weighting.frequency is None and self.weighting.sampling is None
+
+
+def _run_of_step(lengths: NumberArray) -> IntArray:
+    return np.arange(len(lengths)).repeat(lengths)

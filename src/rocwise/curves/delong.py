@@ -5,8 +5,9 @@ either class's mean placement, so its error is a sum of one contribution per cas
 and Clarke-Pearson, 1988), and clusters sum theirs first (Obuchowski, 1997).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from rocwise.core.types import BoolArray, FloatArray
 from rocwise.core.weighting import Weighting
 from rocwise.curves.area import weight_beneath, with_balance_below
 from rocwise.curves.cases import Cases
+from rocwise.curves.ordering import BLOCK_ROWS
 from rocwise.curves.tally import Balance, Steps
 
 # Sums of sampling weights round, which leaves a true zero at about this size.
@@ -39,23 +41,23 @@ def contributions(
 
 def row_placements(cases: Cases) -> FloatArray:
     """Each row's placement."""
-    return _by_row(cases, *placements(cases.runs, Balance(), cases.balance))
+    return _by_row(cases, lambda placement, _: placement)
 
 
 def row_contributions(cases: Cases) -> FloatArray:
     """`contributions` of a curve's own rows."""
-    of_positive, of_negative = placements(cases.runs, Balance(), cases.balance)
-    return _by_row(
-        cases,
-        contributions(of_positive, True, cases.auc, cases.balance),
-        contributions(of_negative, False, cases.auc, cases.balance),
-    )
+    return _by_row(cases, partial(contributions, auc=cases.auc, total=cases.balance))
 
 
-def _by_row(cases: Cases, of_positive: FloatArray, of_negative: FloatArray) -> FloatArray:
-    cell = 2 * cases.run_of_row
-    cell += cases.is_positive
-    return np.column_stack([of_negative, of_positive]).take(cell)
+def _by_row(cases: Cases, of_class: Callable[[FloatArray, bool], FloatArray]) -> FloatArray:
+    """A function of each row's placement and class, worked out once for each run."""
+    values = np.empty(len(cases.scores))
+    placed = with_balance_below(cases.blocks)
+    for (block, below), (rows, runs) in zip(placed, cases.members(), strict=True):
+        of_positive, of_negative = placements(block, below, cases.balance)
+        cells = np.column_stack([of_class(of_negative, False), of_class(of_positive, True)])
+        values.put(rows, cells.take(2 * runs + cases.is_positive[rows]))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,8 +191,16 @@ def spread_of(cases: Cases) -> Spread:
 
 def joint_spread(paired: Sequence[Cases], contrasts: FloatArray | None = None) -> Spread:
     """The spread of the AUCs of curves on the same rows, or of each row of `contrasts` of them."""
-    values = np.stack([row_contributions(cases) for cases in paired])
-    if contrasts is not None:
-        # Differencing before squaring keeps the digits of two very similar curves.
-        values = contrasts @ values
-    return spread_of_rows(values.T, paired[0].is_positive, paired[0].weighting, paired[0].balance)
+    columns, first = [row_contributions(cases) for cases in paired], paired[0]
+    # A cluster can't be split between blocks.
+    step = BLOCK_ROWS if first.weighting.cluster is None else len(first.scores)
+    spreads = []
+    for start in range(0, len(first.scores), step):
+        rows = slice(start, start + step)
+        values = np.stack([column[rows] for column in columns])
+        if contrasts is not None:
+            # Differencing before squaring keeps the digits of two very similar curves.
+            values = contrasts @ values
+        weighting = first.weighting.take(rows)
+        spreads.append(spread_of_rows(values.T, first.is_positive[rows], weighting, first.balance))
+    return sum(spreads[1:], spreads[0])

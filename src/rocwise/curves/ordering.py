@@ -32,5 +32,7 @@ def order_of(scores: NumberArray) -> IntArray:
     keys &= row_bits
     unsure = np.flatnonzero(is_close[1:] | is_close[:-1])
     rows = keys[unsure]
-    keys[unsure] = rows[scores[rows].argsort(kind="stable")]  # quick on what is nearly sorted
+    close = scores.take(rows)
+    if (close[1:] < close[:-1]).any():  # mere ties are in order already
+        keys[unsure] = rows[close.argsort(kind="stable")]  # quick on what is nearly sorted
     return keys

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocwise.core.types import BoolArray, IntArray, NumberArray
 from rocwise.curves.ordering import BLOCK_ROWS, MAGNITUDE_BITS
-from rocwise.curves.tally import Direction, Steps
+from rocwise.curves.tally import Direction, Steps, run_starts
 
 _LARGEST_RANK = 2**62 - 1
 
@@ -70,16 +70,18 @@ def _blocks(keys: IntArray) -> Iterator[IntArray]:
 
 
 def _runs(keys: IntArray) -> Steps:
+    is_positive = (keys.astype(np.uint8) & 1).view(bool)
     changed_bits = (keys[1:] ^ keys[:-1]).view(np.uint64)
     if (changed_bits == 1).any():  # the classes tie somewhere
         edges = _edges(changed_bits > 1)
         # Within a tie the negatives come first.
-        positive = edges[1:] - keys.searchsorted(keys[edges[:-1]] | 1)
-        return Steps(positive, np.diff(edges) - positive).runs()
-    edges = _edges((changed_bits & 1).astype(bool))
-    negative = np.diff(edges)
+        starts = run_starts(is_positive[edges[1:] - 1], ~is_positive[edges[:-1]])
+        edges = np.append(edges[starts], len(keys))
+        positive = np.diff((keys & 1).cumsum()[edges[1:] - 1], prepend=0)
+        return Steps(positive, np.diff(edges) - positive)
+    negative = np.diff(_edges(is_positive[1:] != is_positive[:-1]))
     positive = negative.copy()
-    first = int(keys[0] & 1)
+    first = int(is_positive[0])
     positive[first::2] = 0
     negative[1 - first :: 2] = 0
     return Steps(positive, negative)

@@ -1,6 +1,7 @@
 """The tally: the weight of each class at each distinct score. Every curve statistic reads it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -37,7 +38,7 @@ class Steps:
     def __len__(self) -> int:
         return int(self.positive.shape[-1])
 
-    @property
+    @cached_property
     def balance(self) -> Balance:
         """The total weight of each class."""
         return Balance(self.positive.sum().item(), self.negative.sum().item())
@@ -54,12 +55,7 @@ class Steps:
 
     def run_starts(self) -> IntArray:
         """Where each run of steps of a single class starts. A tied step is a run of its own."""
-        has_positive, has_negative = self.positive > 0, self.negative > 0
-        is_start = np.ones(len(self), dtype=bool)
-        is_start[1:] = (has_positive[1:] & has_negative[:-1]) | (
-            has_negative[1:] & has_positive[:-1]
-        )
-        return np.flatnonzero(is_start)
+        return run_starts(self.positive > 0, self.negative > 0)
 
     def runs(self) -> "Steps":
         """The same ROC curve with each straight run of one class as a single step."""
@@ -79,6 +75,13 @@ class Tally(Steps):
         positive = weigh(codes, np.concatenate([self.positive, other.positive]), len(scores))
         negative = weigh(codes, np.concatenate([self.negative, other.negative]), len(scores))
         return Tally(positive, negative, scores, self.direction)
+
+
+def run_starts(has_positive: BoolArray, has_negative: BoolArray) -> IntArray:
+    """`Steps.run_starts`, from which classes each step holds."""
+    is_start = np.ones(len(has_positive), dtype=bool)
+    is_start[1:] = (has_positive[1:] & has_negative[:-1]) | (has_negative[1:] & has_positive[:-1])
+    return np.flatnonzero(is_start)
 
 
 def tally_rows(
