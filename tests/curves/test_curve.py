@@ -1,6 +1,7 @@
 """The empirical curve: its input, its thresholds and what is read off it."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -185,6 +186,15 @@ def test_tables_drop_incomplete_rows_unless_told_not_to():
         (lambda c: c.interval_at("specificity", specificity=0.5), "another metric"),
         (lambda c: c.auc_interval("wald"), "method must be"),
         (lambda c: c.auc_interval(confidence_level=95), "write 0.95"),
+        (lambda c: c.auc_interval(confidence_level="95"), "must be a number between"),
+        (lambda c: c.auc_interval(np.array([1, 2])), "method must be"),
+        (lambda c: rw.compare(c, c, paired=True, margin="0.1"), "must be a number between"),
+        (lambda c: rw.power(0.8, 0.7, power=0.8, correlation="high"), "correlation="),
+        (lambda c: rw.roc([0, 1], [1, 2], positive=np.array([0, 1])), "a single label"),
+        (lambda c: rw.roc([[0, 1], [1, 0]], [1, 2]), "single column"),
+        (lambda c: rw.roc([0, 1], [1, 2], frequency_weights=[1e308, 1e308]), "the limit"),
+        (lambda c: rw.sdt.compare_dprimes(1.2, 0.4), "result of yes_no"),
+        (lambda c: c.smooth("density", bandwidth=1e308), "bandwidth= must be"),
         (lambda c: c.auc_interval("bootstrap", n_resamples=0), "n_resamples="),
         (lambda c: c.auc_interval("bootstrap", n_resamples=10), "40 at the very least"),
         (lambda c: c.auc_interval("bootstrap", rng=-1), "rng="),
@@ -241,3 +251,53 @@ def test_smoothing_respects_weights_and_direction(method):
     auc = rw.roc(*repeated(options, y, score)[:2]).smooth(method).auc
     assert rw.roc(y, score, **options).smooth(method).auc == pytest.approx(auc, rel=1e-9)
     assert rw.roc(y, -score, direction="lower", **options).smooth(method).auc == pytest.approx(auc)
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        [2**60 + 1, 2**60 + 2, 0.5, 2**60 + 4],
+        [2**60 + 1, 2**60 + 2, 0, math.inf],
+        [2**70 + 1, 2**70 + 2, 0, 2**71],
+        [Decimal("0.1"), Decimal("0.10000000000000000001"), 0, 1],
+    ],
+)
+def test_python_numbers_never_tie_by_rounding(score):
+    with pytest.raises(rw.InputError, match="would tie"):
+        rw.roc([0, 1, 0, 1], score)
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        [1, 2**70, 2**71, math.inf],
+        [-1, 2**62, 2**63, 2**64],
+        [Fraction(1, 3), Fraction(1, 2), Decimal("0.6"), 1],
+        [[1], [2], [3], [4]],
+    ],
+)
+def test_any_python_numbers_are_scores(score):
+    assert rw.roc([0, 1, 0, 1], score).auc == 0.75
+
+
+@pytest.mark.parametrize("scale", [2.0**-1074, 2.0**-600, 2.0**600, 2.0**1020])
+@pytest.mark.parametrize("design", [(), ("frequency_weights", "cluster")])
+def test_sampling_weights_may_have_any_scale(scale, design):
+    y, a, b, options = tied_sample(0, design)
+    weights = 1.0 + np.arange(len(y)) % 7
+
+    def figures(sampling):
+        ours, theirs = (rw.roc(y, s, sampling_weights=sampling, **options) for s in (a, b))
+        return [
+            ours.auc,
+            ours.auc_interval().low,
+            ours.partial_auc_interval(fpr=(0, 0.3), n_resamples=50, rng=1).high,
+            ours.at(1).interval("ppv").low,
+            ours.smooth("normal").auc,
+            rw.compare(ours, theirs, paired=True).statistic,
+            rw.best_threshold(ours, "youden").threshold,
+        ]
+
+    scaled = figures(weights * scale)
+    assert scaled == pytest.approx(figures(weights), rel=1e-12)
+    assert scaled[0] == pytest.approx(pair_auc(y, a, weights * options.get("frequency_weights", 1)))

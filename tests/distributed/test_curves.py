@@ -162,3 +162,11 @@ def test_curves_of_different_rows_do_not_pair():
             rw.compare(
                 a, rw.distributed.roc("y", "tied", table=other, cluster="patient"), paired=True
             )
+
+
+@pytest.mark.parametrize("scale", [2.0**-1040, 2.0**1018])
+def test_extreme_sampling_weights_keep_one_scale_across_parts(scale):
+    table = TABLE.assign(weight=np.arange(len(TABLE)) * 30 // len(TABLE) + 1.0)
+    ours, _ = both("x", table.assign(weight=table.weight * scale), sampling_weights="weight")
+    expected = rw.roc("y", "x", table=table, sampling_weights="weight")
+    assert_same(ours.auc_interval(), expected.auc_interval())

@@ -1,8 +1,9 @@
 """The errors and warnings users see, and the small checks that raise them."""
 
+import numbers
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib.util import find_spec
@@ -68,13 +69,15 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse an option that isn't one of its choices."""
-    if value not in list(choices):
+    if not isinstance(value, Hashable) or value not in list(choices):
         options = listed(choices, most=len(choices), last="or")
         raise InputError(f"{name} must be {options}, not {value!r}.")
 
 
 def check_proportion(name: str, value: float, *, ends: bool = False) -> None:
     """Refuse a value outside (0, 1), or outside [0, 1] when `ends` are allowed."""
+    if not isinstance(value, numbers.Real):
+        raise InputError(f"{name} must be a number between 0 and 1, not {value!r}.")
     if not (0 <= value <= 1 if ends else 0 < value < 1):
         hint = f"; write {value / 100:g} for {value:g}%" if 1 < value < 100 else ""
         raise InputError(f"{name} must lie between 0 and 1, not {value}{hint}.")

@@ -12,7 +12,7 @@ from rocwise.core.doubts import as_read
 from rocwise.core.errors import InputError, check_choice, counted, warn
 from rocwise.core.types import BoolArray, Column, Missing, Table
 from rocwise.core.values import as_series, as_weighting
-from rocwise.core.weighting import Weighting
+from rocwise.core.weighting import Weighting, safe_exponent
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,12 @@ def admit(
     return _admit(given, named, missing)
 
 
+def admit_part(columns: Mapping[str, pd.Series], weights: Mapping[str, pd.Series]) -> Rows:
+    """`admit` some of a table's complete rows, leaving their weights on the scale of the rest."""
+    named = {option: (option, values) for option, values in weights.items()}
+    return _admit(columns, named, "error", is_part=True)
+
+
 def admit_table(
     table: Table,
     names: Iterable[str],
@@ -97,7 +103,11 @@ def _design(frequency: Column, sampling: Column, cluster: Column) -> dict[str, C
 
 
 def _admit(
-    columns: Mapping[str, Column], design: Mapping[str, tuple[str, Column]], missing: Missing
+    columns: Mapping[str, Column],
+    design: Mapping[str, tuple[str, Column]],
+    missing: Missing,
+    *,
+    is_part: bool = False,
 ) -> Rows:
     given = [*columns.items(), *design.values()]
     series = [as_series(values, name) for name, values in given]
@@ -108,9 +118,10 @@ def _admit(
     n_dropped = 0 if complete is None else len(complete) - len(series[0])
     weighting = as_weighting(**dict(zip(design, series[len(columns) :], strict=True)))
     series, kept = series[: len(columns)], complete
+    if not is_part:
+        weighting = weighting.shifted(safe_exponent(weighting.largest_sampling))
 
-    if (weights := weighting.weights) is not None and not weights.all():
-        counts = weights > 0
+    if (counts := weighting.counting_rows) is not None and not counts.all():
         series, weighting = [values[counts] for values in series], weighting.take(counts)
         kept = np.ones(len(counts), dtype=bool) if complete is None else complete.copy()
         kept[kept] = counts

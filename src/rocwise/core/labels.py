@@ -1,5 +1,6 @@
 """Outcome labels: which classes there are, and which one is positive."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,8 @@ def class_labels(values: pd.Series) -> tuple[IntArray, list[Label]]:
 
 def find_label(label: Label, classes: list[Label], *, option: str, name: str) -> int:
     """The position among `classes` of a label given as an option, perhaps as text."""
+    if not isinstance(label, Hashable):
+        raise InputError(f"{option}= takes a single label, not {label!r}.")
     wanted = label_key(label)
     for position, candidate in enumerate(classes):
         if candidate == label or label_key(candidate) == wanted:
@@ -95,11 +98,11 @@ def _two_numbers(values: pd.Series) -> tuple[BoolArray, list[Label]] | None:
     if not isinstance(values.dtype, np.dtype) or values.dtype.kind not in "biuf" or values.empty:
         return None
     array = values.to_numpy()
-    low, high = array.min(), array.max()
-    is_high = array == high
-    if np.count_nonzero(is_high) + np.count_nonzero(array == low) != len(array):
+    is_other = array != array[0]
+    first, other = array[0], array[is_other.argmax()]
+    if not np.array_equal(is_other, array == other):
         return None
-    return is_high, [low.item(), high.item()]
+    return is_other if other > first else ~is_other, sorted([first.item(), other.item()])
 
 
 def _one_class_message(only: Label, positive: Label | None, name: str) -> str:

@@ -27,13 +27,15 @@ class Scores:
 def as_series(values: Column, name: str) -> pd.Series:
     """Any one-dimensional array as a Series called `name`, without copying it."""
     series = _converted(values, name)
-    was_recast = series.dtype.kind == "f" and (
-        isinstance(values, list | tuple | np.ma.MaskedArray) or hasattr(values, "to_pandas")
+    can_be_masked = isinstance(values, np.ma.MaskedArray) or hasattr(values, "to_pandas")
+    may_be_recast = series.dtype == np.float64 and (
+        isinstance(values, list | tuple) or (can_be_masked and series.hasnans)
     )
-    if was_recast and series.hasnans and series.abs().max() >= MOST_CASES:
-        # A missing value turned integers into floats, which merges those past 2^53.
+    if may_be_recast and series.abs().between(MOST_CASES, np.inf, inclusive="left").any():
+        # A missing value or a float turns integers into floats, which merges those past 2^53.
         cells = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
-        return pd.Series(cells, name=name, dtype=object).where(series.notna())
+        if any(isinstance(cell, numbers.Integral) for cell in cells):
+            return pd.Series(cells, name=name, dtype=object).where(series.notna())
     return series
 
 
@@ -55,6 +57,8 @@ def _converted(values: Column, name: str) -> pd.Series:
     refuse_dask(values, repr(name))
     if hasattr(values, "to_pandas"):  # Polars and Arrow
         values = values.to_pandas()
+    if isinstance(values, list) and values and isinstance(values[0], list | np.ndarray):
+        values = pd.DataFrame(map(np.ravel, values))  # rows of a matrix
     if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
         values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else values.ravel()
     if isinstance(values, pd.Series):
@@ -78,7 +82,14 @@ def as_scores(values: pd.Series) -> Scores:
                 f"The categories of {values.name!r} have no order; give them one with "
                 "pandas.Categorical(..., ordered=True), or code them as numbers."
             )
-    return Scores(as_numbers(values))
+    scores = as_numbers(values)
+    was_rounded = values.dtype == object and scores.dtype.kind == "f"
+    if was_rounded and len(np.unique(scores)) < len(set(values.tolist())):
+        raise InputError(
+            f"{values.name!r} holds different scores that would tie as 64-bit numbers; "
+            "subtract a constant from them, or pass their ranks."
+        )
+    return Scores(scores)
 
 
 def as_numbers(values: pd.Series) -> NumberArray:
@@ -89,10 +100,20 @@ def as_numbers(values: pd.Series) -> NumberArray:
             [isinstance(cell, numbers.Real | Decimal | np.bool_) for cell in array]
         )
         _refuse_first(values, ~is_number, "must hold numbers", "correct it or leave it empty")
-        array = pd.to_numeric(array)
+        array = _unboxed(array, str(values.name))
     if array.dtype.kind not in "biuf":
         raise InputError(f"{values.name!r} holds {values.dtype} values; convert it to numbers.")
     return array.view(np.uint8) if array.dtype.kind == "b" else array
+
+
+def _unboxed(cells: NumberArray, name: str) -> NumberArray:
+    """Python's numbers as 64-bit integers if they all fit, and otherwise as floats."""
+    try:
+        if all(isinstance(cell, numbers.Integral | np.bool_) for cell in cells):
+            cells = pd.to_numeric(cells)
+        return cells.astype(np.float64) if cells.dtype == object else cells
+    except OverflowError:
+        raise InputError(f"{name!r} holds a number beyond 1e308; rescale it.") from None
 
 
 def as_weighting(
@@ -106,7 +127,7 @@ def as_weighting(
         None if sampling_weights is None else _as_weights(sampling_weights),
         None if cluster is None else _cluster_codes(cluster),
     )
-    if (weights := weighting.weights) is not None and not weights.any():
+    if (counts := weighting.counting_rows) is not None and not counts.any():
         raise InputError("Every weight is zero, which leaves no rows to analyse.")
     return weighting
 
@@ -116,7 +137,7 @@ def as_counts(values: pd.Series) -> IntArray:
     counts = _as_weights(values)
     way_out = "use sampling_weights= for weights that aren't counts"
     _refuse_first(values, counts % 1 != 0, "must hold whole numbers of cases", way_out)
-    if counts.sum() >= MOST_CASES:
+    if counts.clip(max=MOST_CASES).sum() >= MOST_CASES:
         raise InputError(f"{values.name!r} adds up to more than 2^53 cases, which is the limit.")
     return counts.astype(np.int64)
 

@@ -1,11 +1,19 @@
 """How much each row counts, and which rows belong together."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from rocwise.core.types import BoolArray, FloatArray, IntArray, NumberArray
+
+_EXTREME = 1e50
+
+
+def safe_exponent(largest: float) -> int:
+    """Sampling weights are scale-free, so extreme ones are `shifted` near 1 before any sum."""
+    return 0 if 1 / _EXTREME <= largest <= _EXTREME else -math.frexp(largest)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,12 @@ class Weighting:
         return self.frequency * self.sampling
 
     @property
+    def counting_rows(self) -> BoolArray | None:
+        """Which rows have a weight above zero."""
+        kinds = [weights > 0 for weights in (self.frequency, self.sampling) if weights is not None]
+        return np.logical_and.reduce(kinds) if kinds else None
+
+    @property
     def is_design_based(self) -> bool:
         """Whether variances must come from the design, not from the likelihood or the counts."""
         return self.sampling is not None or self.cluster is not None
@@ -36,6 +50,17 @@ class Weighting:
     def n_clusters(self) -> int | None:
         """The number of clusters that hold a row."""
         return None if self.cluster is None else int(np.count_nonzero(np.bincount(self.cluster)))
+
+    @property
+    def largest_sampling(self) -> float:
+        """The largest sampling weight; 0 if there are none."""
+        return 0.0 if self.sampling is None else float(self.sampling.max(initial=0))
+
+    def shifted(self, exponent: int) -> Self:
+        """The sampling weights times 2^`exponent`, which rounds nothing."""
+        if self.sampling is None or not exponent:
+            return self
+        return replace(self, sampling=np.ldexp(self.sampling, exponent))
 
     def take(self, rows: slice | BoolArray | IntArray) -> Self:
         """The weighting of some of the rows."""

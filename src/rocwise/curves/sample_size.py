@@ -173,7 +173,7 @@ def _effects(
                 )
             ratio = ratio or auc.n_negative / auc.n_positive
         return lambda area: against_chance(area, ratio or 1.0)
-    if correlation is None or not -1 < correlation < 1:
+    if not isinstance(correlation, numbers.Real) or not -1 < correlation < 1:
         raise InputError(
             "Two AUCs need correlation=, between -1 and 1: that of the two scores within a class, "
             "or 0 if they come from separate samples."

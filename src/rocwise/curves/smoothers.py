@@ -14,6 +14,7 @@ from rocwise.metrics.rates import z_score
 
 Smoothed: TypeAlias = tuple[Steps, dict[str, float]]
 
+HUGE = 1e150  # a score or bandwidth whose square would overflow
 _N_POINTS = 512  # as in pROC, whose areas these reproduce
 _QUANTILES = special.ndtr(np.linspace(-6, 6, 2001))
 
@@ -90,7 +91,7 @@ def _rising(tally: Tally) -> tuple[FloatArray, FloatArray, FloatArray]:
     order = 1 if tally.direction == "higher" else -1
     columns = (tally.scores, tally.positive, tally.negative)
     scores, positive, negative = (column[::order].astype(np.float64) for column in columns)
-    if not np.abs(scores).max() < 1e150 or len(np.unique(scores)) < len(scores):
+    if not np.abs(scores).max() < HUGE or len(np.unique(scores)) < len(scores):
         raise InputError(
             "This smoothing does arithmetic on the scores, which infinite or huge ones don't "
             'allow; rescale them, or use "binormal", which needs only their order.'

@@ -115,8 +115,11 @@ def smooth(cases: Cases, method: str, bandwidth: float | None, name: str | None)
     if bandwidth is not None:
         if method != "density":
             raise InputError('bandwidth= applies only to the method "density".')
-        if not isinstance(bandwidth, numbers.Real) or not 0 < bandwidth < math.inf:
-            raise InputError(f"bandwidth= must be a number above zero, not {bandwidth!r}.")
+        if not isinstance(bandwidth, numbers.Real) or not 0 < bandwidth < smoothers.HUGE:
+            raise InputError(
+                f"bandwidth= must be a number above zero and below {smoothers.HUGE:g}, "
+                f"not {bandwidth!r}."
+            )
     smoother: Smoother = smoothers.binormal
     if method == "density":
         smoother = partial(smoothers.kernel_density, n_cases=sum(cases.sizes), bandwidth=bandwidth)

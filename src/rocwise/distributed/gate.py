@@ -11,10 +11,10 @@ import pandas as pd
 
 from rocwise.core.columns import select_columns
 from rocwise.core.errors import InputError, counted, diverted_warnings, warn
-from rocwise.core.gate import Rows, admit, describe_missing, warn_dropped
+from rocwise.core.gate import Rows, admit_part, describe_missing, warn_dropped
 from rocwise.core.types import Missing
 from rocwise.core.values import MOST_CASES, as_numbers
-from rocwise.core.weighting import Weighting
+from rocwise.core.weighting import Weighting, safe_exponent
 from rocwise.distributed.agreement import Conversion, Seen, Survey, agree, mixes_numbers_and_text
 from rocwise.distributed.clusters import Local, count_clusters
 from rocwise.distributed.parts import Parts
@@ -53,6 +53,7 @@ class _Count:
     n_cases: int
     n_dropped: int
     missing_by_column: dict[str, int]
+    largest_sampling: float
 
 
 def admit_parts(
@@ -92,6 +93,8 @@ def admit_parts(
     _check_whole(counts, missing_by_column, missing, parts.places)
     kept = [at for at, count in enumerate(counts) if count.n_rows]
     parts, n_clusters = parts.take(kept), None
+    if exponent := safe_exponent(max(count.largest_sampling for count in counts)):
+        parts = parts.map(partial(_shifted, exponent))
     if cluster is not None and (n_clusters := count_clusters(parts, attrgetter("weighting"))) < 2:
         raise InputError(f"{cluster!r} has a single cluster; a variance needs at least two.")
     n_dropped = sum(count.n_dropped for count in counts)
@@ -152,7 +155,7 @@ def _admit_part(
     weights = {option: columns[name] for option, name in design.items() if option != "cluster"}
     if weights and not np.all([as_numbers(one) != 0 for one in weights.values()], axis=0).any():
         return Local(nothing, None)
-    rows = admit(columns, **weights)  # type: ignore[arg-type]
+    rows = admit_part(columns, weights)
     if rows.kept is not None:
         kept[kept] = rows.kept
     weighting, ids = rows.weighting, None
@@ -168,7 +171,12 @@ def _count(part: Local[Rows]) -> _Count:
     rows, frequency = part.rows, part.rows.weighting.frequency
     n_given = rows.n_rows if rows.kept is None else len(rows.kept)
     n_cases = rows.n_rows if frequency is None else int(frequency.sum())
-    return _Count(n_given, rows.n_rows, n_cases, rows.n_dropped, rows.missing_by_column)
+    largest = rows.weighting.largest_sampling
+    return _Count(n_given, rows.n_rows, n_cases, rows.n_dropped, rows.missing_by_column, largest)
+
+
+def _shifted(exponent: int, part: Local[Rows]) -> Local[Rows]:
+    return part.holding(replace(part.rows, weighting=part.rows.weighting.shifted(exponent)))
 
 
 def _check_whole(

@@ -33,7 +33,7 @@ def against_chance(
     """
     check_choice("method", method, ["exact", "wald"])
     check_choice("alternative", alternative, get_args(Alternative))
-    result.require_one_counted_table("A test")
+    _check_testable(result)
     dprime = result.dprime_interval(confidence_level=confidence_level)
     if method == "wald":
         return wald_test(
@@ -79,7 +79,7 @@ def compare_dprimes(
     Comparison(Wald, difference 1.028, statistic 2.477, p = 0.0132)
     """
     for result in (first, second):
-        result.require_one_counted_table("A test")
+        _check_testable(result)
     if first.correction != second.correction:
         raise InputError(
             f"The two results were corrected differently ({first.correction!r} and "
@@ -94,3 +94,9 @@ def compare_dprimes(
         confidence_level=confidence_level,
         alternative=alternative,
     )
+
+
+def _check_testable(result: object) -> None:
+    if not isinstance(result, YesNo):
+        raise InputError(f"A test needs the result of yes_no, with its counts, not {result!r}.")
+    result.require_one_counted_table("A test")
