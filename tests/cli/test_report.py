@@ -120,6 +120,7 @@ def test_both_models_lose_the_same_rows(rocwise, study):
         (["labels.csv", "codes ~ x"], "--multiclass"),
         (["labels.csv", "slip ~ x"], "'csae' has only 1 case"),
         (["labels.csv", "arm ~ x"], "--positive"),
+        (["labels.csv", "arm ~ log(x)", "--positive", "case"], "in row 1,"),
         (["labels.csv", "I(x > 5) ~ x"], "--firth"),
         (["study.csv", FORMULA, "--threshold", "30"], "write 0.3 for 30%"),
         (["study.csv", FORMULA, "--threshold", "yuden"], "'youden'"),

@@ -51,10 +51,11 @@ class Reading:
         self, file: Path, columns: Iterable[str | None] | None, labels: Iterable[str | None] = ()
     ) -> "pd.DataFrame":
         """Read the named columns of a file, or all of them. In `labels`, 1.1 isn't 1.10."""
-        from rocwise.tables.read import read_table
+        from rocwise.tables.read import numbered_from_one, read_table
 
         names = None if columns is None else list(filter(None, columns))
-        return read_table(str(file), columns=names, labels=filter(None, labels), **asdict(self))
+        table = read_table(str(file), columns=names, labels=filter(None, labels), **asdict(self))
+        return numbered_from_one(table)
 
 
 @Parameter(name="*", group=Group("Weights and clusters", sort_key=7))

@@ -183,8 +183,8 @@ def _out_of_bag(counts: IntArray, weighting: Weighting) -> FloatArray:
 
 def _report_failures(n_failed: int, n_resamples: int) -> None:
     cause = (
-        f"{n_failed:,} of {n_resamples:,} replicates had no threshold, because they couldn't meet "
-        "the requirement or lacked a class"
+        f"{n_failed:,} of {n_resamples:,} replicates had no threshold, because they lacked a class "
+        "or no cut would do"
     )
     if n_resamples - n_failed < 2:
         raise InputError(f"{cause}; ask for less, or collect more cases.")

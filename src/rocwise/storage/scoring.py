@@ -21,7 +21,7 @@ from rocwise.models.glm import Glm
 from rocwise.storage.names import DECISION, probability_names, unused_names
 from rocwise.storage.records import Model
 from rocwise.tables.cells import label_column
-from rocwise.tables.read import read_table
+from rocwise.tables.read import numbered_from_one, read_table
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def score_file(model: Model, rule: Rule | None, file: Path, **reading: Any) -> S
     piped = sys.stdin.buffer.read() if str(file) == "-" else None
 
     def read(**options: Any) -> pd.DataFrame:
-        return read_table(file if piped is None else io.BytesIO(piped), **options, **reading)
+        source = file if piped is None else io.BytesIO(piped)
+        return numbered_from_one(read_table(source, **options, **reading))
 
     return score_reading(model, rule, read, str(file))
 

@@ -70,6 +70,11 @@ def read_table(
     return table
 
 
+def numbered_from_one(table: pd.DataFrame) -> pd.DataFrame:
+    """Messages name a row by its index, and a command's users count the rows of data from 1."""
+    return table.set_axis(table.index + 1) if isinstance(table.index, pd.RangeIndex) else table
+
+
 def _names(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 

@@ -132,6 +132,8 @@ def _fit_facts(found: Findings) -> dict[str, str]:
     facts = {"Formula": model.formula, "Kind": kind[0].upper() + kind[1:]}
     if isinstance(model, MultinomialModel):
         facts["Reference class"] = str(model.reference)
+    if model.design.has_intercept and (levels := model.design.levels):
+        facts["Reference levels"] = "; ".join(f"{name} = {one[0]}" for name, one in levels.items())
     if (events := found.events_per_parameter) is not None:
         facts["Events per parameter"] = f"{events:,.1f}, counting the rarest class"
     if not model.is_robust:
