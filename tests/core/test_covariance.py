@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rocwise.core.covariance import design_covariance, scatter_of
+from rocwise.core.covariance import scatter_of
 from rocwise.core.weighting import Weighting
 
 
@@ -18,6 +18,5 @@ def test_blocks_and_weights_equal_the_sample_covariance_of_the_expanded_units(cl
         units = np.array([units[member == code].sum(axis=0) for code in set(cluster)])
     expected = len(units) * np.cov(units.T)
 
-    np.testing.assert_allclose(design_covariance(values, weighting), expected)
     blocks = [(rows, values[rows]) for rows in (slice(0, 13), slice(13, 40))]
     np.testing.assert_allclose(scatter_of(blocks, weighting).covariance(), expected)

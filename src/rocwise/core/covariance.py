@@ -67,8 +67,3 @@ def scatter_of(blocks: Iterable[tuple[slice, FloatArray]], weighting: Weighting)
         present, codes = np.unique(weighting.cluster[rows], return_inverse=True)
         totals[present] += cluster_sums(weighted, codes, len(present))
     return Scatter.of(totals[occupied])
-
-
-def design_covariance(contributions: FloatArray, weighting: Weighting) -> FloatArray:
-    """The covariance of the weighted total of a (rows, k) array of per-row contributions."""
-    return scatter_of([(slice(None), contributions)], weighting).covariance()
