@@ -261,6 +261,8 @@ def test_ids_that_are_one_number_are_not_merged_as_labels(read, ids, n_trials, g
     select_columns(table, ["id", "y"], as_labels=["y"])
     with pytest.raises(rw.InputError, match="'{}' and '{}' .* labels=".format(*ids)):
         select_columns(table, ["id"], as_labels=["id"])
+    with pytest.raises(rw.InputError, match="labels="):
+        rw.glm("y ~ 1", table, cluster=table["id"])
     assert read(text, labels="id")["id"].nunique() == 2
 
 

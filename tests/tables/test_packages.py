@@ -73,8 +73,14 @@ def test_labelled_columns_as_outcome_and_score(files):
     marker = [1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12]
     assert rw.roc(table["answer"], marker).auc == pytest.approx(14 / 30)
     assert rw.roc(table["outcome"], marker, positive="Case").auc == pytest.approx(14 / 30)
+    # Control and Case are coded 0 and 1.
+    assert rw.roc(table["outcome"], marker).auc == pytest.approx(14 / 30)
+    assert rw.roc(table["outcome"], marker, positive=0).auc == pytest.approx(16 / 30)
+    by_code = rw.glm("outcome ~ x", table.assign(x=marker)).coefficients()
+    plain = rw.glm("y ~ x", {"y": table["outcome"].cat.codes.tolist(), "x": marker}).coefficients()
+    assert_frame_equal(by_code, plain)
     with pytest.raises(rw.InputError, match="positive="):
-        rw.roc(table["outcome"], marker)
+        rw.roc(table["sex"], marker)
     assert table["sex"].tolist()[:2] == ["Male", "Female"]
 
 

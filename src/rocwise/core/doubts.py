@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rocwise.core.errors import InputError, counted, listed, warn
+from rocwise.core.labels import VALUE_CODES
 from rocwise.core.numerals import Fault, Marks, matching, read_numerals
 from rocwise.core.types import BoolArray, Column, IntArray
 
@@ -35,6 +36,7 @@ class Note(TypedDict, total=False):
     decimal: str | None
     caution: str  # said if `cell`, a number, is still there
     merged: list[str]  # two spellings, such as 1.1 and 1.10, that were read as one number
+    codes: dict[str, str]  # the code behind each value label
     refusal: str  # of a column that couldn't be read, and so is empty
 
 
@@ -49,6 +51,9 @@ def usable(column: pd.Series, note: Note, *, is_labels: bool) -> pd.Series:
             f"In {column.name!r}, {listed(note['merged'])} are one number but may be two labels; "
             "write them one way or, to keep them apart, name the column in read_table's labels=."
         )
+    if "codes" in note:
+        column = column.copy(deep=False)
+        column.attrs = {VALUE_CODES: note["codes"]}
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
     kind = pd.api.types.infer_dtype(column, skipna=True)

@@ -79,7 +79,7 @@ def admit_table(
             labels = [values] if option == "cluster" else []
             design[option] = (values, select_columns(frame, [values], as_labels=labels)[values])
         else:
-            design[option] = (option, values)
+            design[option] = (option, as_read(values, is_labels=option == "cluster"))
     return _admit(select_columns(frame, names, as_labels=as_labels), design, "drop")
 
 

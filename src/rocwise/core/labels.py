@@ -20,6 +20,8 @@ _EVIDENT_PAIRS = {
     "positive": "negative",
 }
 EVIDENT_WORDS = frozenset(_EVIDENT_PAIRS) | frozenset(_EVIDENT_PAIRS.values())
+# In a column's ``attrs``: the code behind each of its SPSS or Stata value labels.
+VALUE_CODES = "rocwise.codes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +83,12 @@ def binary_labels(values: pd.Series, *, positive: Label | None, name: str) -> Bi
             f"{name!r} has {len(classes):,} labels ({listed(classes)}) where two are needed; "
             "recode it into two classes, or analyse it as a multiclass outcome."
         )
+    coded = [values.attrs.get(VALUE_CODES, {}).get(label, label) for label in classes]
     if positive is not None:
-        position = find_label(positive, classes, option="positive", name=name)
-    elif (evident := evident_positive(classes)) is not None:
-        position = evident
+        is_code = label_key(positive) in {*map(label_key, coded)} - {*map(label_key, classes)}
+        position = find_label(positive, coded if is_code else classes, option="positive", name=name)
+    elif evident := [at for at in map(evident_positive, (classes, coded)) if at is not None]:
+        position = evident[0]
     else:
         raise InputError(
             f"The positive class of {name!r} must be stated, because its labels are "

@@ -11,6 +11,9 @@ import pandas as pd
 from rocwise.core.doubts import Note
 from rocwise.tables.cells import Column, label_column, number_column, tidy
 
+# The codes are kept of columns that could be a binary outcome, perhaps once rows are left out.
+_FEW_CODES = 4
+
 
 def labelled_column(name: str, values: pd.Series, labels: Mapping[Any, str]) -> Column:
     """Categories in code order if every value has a label, and else the values themselves."""
@@ -31,7 +34,9 @@ def labelled_column(name: str, values: pd.Series, labels: Mapping[Any, str]) -> 
         for code in present
     ]
     # Numeric codes give an order, so a labelled rating can still serve as a score.
-    return Column(name, pd.Categorical.from_codes(codes, pd.Index(levels), ordered=not is_text))
+    categories = pd.Categorical.from_codes(codes, pd.Index(levels), ordered=not is_text)
+    behind = dict(zip(levels, map(_written, present), strict=True))
+    return Column(name, categories, Note(codes=behind) if len(levels) <= _FEW_CODES else Note())
 
 
 def _stray_code(name: str, present: list[float], labels: Mapping[Any, str]) -> Note:

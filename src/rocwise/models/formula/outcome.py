@@ -33,7 +33,9 @@ def outcome_labels(outcome: Node, rows: Part) -> pd.Series:
     kind = variable_kind(inner, summaries.kinds)
     if isinstance(outcome, Name):
         values = rows.columns[outcome.name]
-        return as_categories(values) if kind == "label" else values
+        labels = as_categories(values) if kind == "label" else values
+        labels.attrs = values.attrs  # the codes behind value labels
+        return labels
     if kind == "label" or is_factor_call(fixed):
         return pd.Series(data.labels(inner).to_categories(learn_levels(fixed, summaries)))
     numbers = data.numbers(inner)
