@@ -27,10 +27,7 @@ TOLERANCE = 1e-9
 
 
 def write_files(folder, n_files):
-    """Seeded Parquet files, and the bytes that their columns take in memory.
-
-    Their numbers are padded, so that pandas reads them in the same order as rocwise.
-    """
+    """Seeded Parquet files, and the bytes that their columns take in memory."""
     n_bytes, slopes = 0, np.linspace(1, 0, len(PREDICTORS)) / 3
     for number in range(n_files):
         rng = np.random.default_rng(number)

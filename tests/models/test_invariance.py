@@ -140,3 +140,14 @@ def test_a_column_that_is_rarely_nonzero_can_have_any_unit(unit):
     slope = rw.glm("y ~ dose", {"y": y, "dose": dose}).coefficients().loc["dose", "estimate"]
     rest = y[dose == 0].mean()
     assert slope * unit == pytest.approx(np.log(3) - np.log(rest / (1 - rest)))
+
+
+def test_row_order_changes_nothing_when_the_fit_starts_from_a_sample():
+    rng = np.random.default_rng(5)
+    table = pd.DataFrame(rng.normal(size=(500_000, 4)), columns=list("abcd"))
+    table["y"] = rng.logistic(size=len(table)) < table["a"] - table["b"] / 2 - 1
+    first, second = (
+        rw.glm("y ~ .", rows).coefficients()[["estimate", "se"]]
+        for rows in (table, table.sample(frac=1, random_state=1))
+    )
+    np.testing.assert_allclose(first, second, rtol=1e-9)

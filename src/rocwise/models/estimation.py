@@ -26,9 +26,6 @@ FLAT = 1e-14
 FARTHEST = 1e13
 FEWEST_ROWS_TO_SAMPLE = 60_000
 MOST_SAMPLED_CELLS = 2**21
-# With this many rows, a pass that would move standard errors in the eighth digit is skipped.
-MANY_ROWS = 500_000
-SHORT_STEP = 4e-7
 
 
 @dataclass(frozen=True)
@@ -79,8 +76,7 @@ def finite_maximum(
     Only the first `n_free` columns can run off. Along a separating direction the steps never
     shrink and the information vanishes, so a quick fit with information left needs no test.
     """
-    short_step = SHORT_STEP if problem.source.census.n_rows >= MANY_ROWS else 0.0
-    solution = climb(objective, start, short_step=short_step, most_steps=USUAL_STEPS)
+    solution = climb(objective, start, most_steps=USUAL_STEPS)
     if solution.converged and _flatness(solution) > SUSPICIOUSLY_FLAT:
         return solution
     search = Search(problem.source, problem.likelihood, n_free)

@@ -88,16 +88,13 @@ def climb(
     approximate: bool = False,
     tolerance: float = TOLERANCE,
     longest_step: float = np.inf,
-    short_step: float = 0.0,
     most_steps: int = 300,
 ) -> Solution:
     """Take Newton steps until the gain they promise is below `tolerance` × |log-likelihood|.
 
     Pass `approximate` when the information isn't minus the exact Hessian: the gradients met on
     the way then correct it (BFGS), which keeps convergence fast. No step is longer than
-    `longest_step`, or than the distance already travelled if that is more. A step below
-    `short_step` is taken as the last, unchecked: it leaves an error of its square in the
-    parameters, and of its own size in the information.
+    `longest_step`, or than the distance already travelled if that is more.
 
     A likelihood that only levels off at infinity also "converges": callers must rule that out.
     """
@@ -111,9 +108,8 @@ def climb(
             length = np.abs(step).max(initial=0.0)
             if length > (longest := max(longest_step, np.abs(point - start).max(initial=0.0))):
                 step *= longest / length
-            is_last = gain < ROUNDING and length < short_step
             # An ill-conditioned gradient turns to noise before it reaches the tolerance.
-            if gain <= tolerance or is_last or last_gain <= gain < ROUNDING / 1000:
+            if gain <= tolerance or last_gain <= gain < ROUNDING / 1000:
                 return Solution(point + step, here.loglik, here.information, True)
             # So near the top, rounding in the objective can hide the gain: trust the gradient.
             slack = NOISY if gain < NOISY else ROUNDING

@@ -1,0 +1,13 @@
+"""Every benchmark in turn. The exit status is 1 if any target is missed."""
+
+import sys
+
+from benchmarks import cluster, peers, reading, scaling, startup
+
+if __name__ == "__main__":
+    missed = []
+    for benchmark in (startup, peers, reading, scaling, cluster):
+        print(f"\n## {benchmark.__name__}\n", flush=True)
+        if not benchmark.main():
+            missed.append(benchmark.__name__)
+    sys.exit(f"\nTargets missed in {', '.join(missed)}." if missed else 0)
