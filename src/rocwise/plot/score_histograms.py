@@ -55,7 +55,7 @@ def _edges(curve: Curve, places: FloatArray, cut: float | None, *, is_log: bool)
     """Equal bins: one for each value of a short whole-number scale, or else an edge at the cut."""
     low, high = places.min(), places.max()
     if not is_log and high - low <= 40 and not (places % 1).any():
-        return np.arange(high - low + 2) + low - 0.5
+        return np.arange(high - low + 2, dtype=np.float64) + float(low) - 0.5
     scale = np.log if is_log else np.asarray
     low, high = scale([low, high])
     n_bins = int(np.clip(np.sqrt(curve.n_positive + curve.n_negative), 10, 50))
