@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-REPEATS = 3
+REPEATS = 5
 
 
 @dataclass(frozen=True)

@@ -149,10 +149,16 @@ def _check_aligned(given: list[tuple[str, Column]], series: list[pd.Series]) -> 
             )
 
 
+def _has_gaps(values: pd.Series) -> bool:
+    if values.dtype == np.float64:  # a minimum is NaN if any value is, and needs no mask
+        return bool(np.isnan(values.to_numpy().min()))
+    return values.hasnans
+
+
 def _complete_rows(
     series: list[pd.Series], missing: Missing
 ) -> tuple[BoolArray | None, dict[str, int]]:
-    gaps = {str(values.name): values.isna().to_numpy() for values in series if values.hasnans}
+    gaps = {str(values.name): values.isna().to_numpy() for values in series if _has_gaps(values)}
     if not gaps:
         return None, {}
     counts = {name: int(gap.sum()) for name, gap in gaps.items()}

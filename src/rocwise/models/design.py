@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -168,13 +168,13 @@ class Bound:
 
     def block(self, rows: slice = slice(None)) -> FloatArray:
         """A new matrix for some rows, stored by columns. Equal rows are equal to the last bit."""
-        shape = len(range(self.n_rows)[rows]), len(self.design.column_names)
-        matrix = np.empty(shape, order="F")
-        matrix[:, : self.design.has_intercept] = 1
+        n_rows = len(range(self.n_rows)[rows])
+        columns: list[NumberArray] = [np.ones(n_rows)] * self.design.has_intercept
         with np.errstate(over="ignore", invalid="ignore"):
             for term in self.design.terms:
-                self._fill(matrix[:, term.columns], term, rows)
-        return matrix
+                columns += self._columns(term, rows)
+            # One copy for all the columns keeps other threads waiting far less than one for each.
+            return np.concatenate(columns, dtype=np.float64).reshape(len(columns), n_rows).T
 
     def offset(self, rows: slice = slice(None)) -> FloatArray | None:
         """The sum of the offsets for some rows, or `None` if the formula has none."""
@@ -183,16 +183,16 @@ class Bound:
         first, *others = (values[rows].astype(np.float64) for values in self.offsets)
         return sum(others, first)
 
-    def _fill(self, columns: FloatArray, term: Term, rows: slice) -> None:
+    def _columns(self, term: Term, rows: slice) -> list[NumberArray]:
         parts = [part.expand(self.values[part][rows], keeps) for part, keeps in term.parts]
-        for column, (first, *others) in zip(columns.T, combinations(parts), strict=True):
-            column[:] = first
-            for other in others:
-                column *= other
+        if len(parts) == 1 and not isinstance(term.parts[0][0], Curve):
+            return parts[0]
+        multiply = partial(np.multiply, dtype=np.float64)
+        columns = [reduce(multiply, factors) for factors in combinations(parts)]
         # The variables are finite, but their products and powers may not be.
-        can_overflow = len(parts) > 1 or isinstance(term.parts[0][0], Curve)
-        if can_overflow and not np.isfinite(columns).all():
+        if not all(np.isfinite(column).all() for column in columns):
             raise InputError(f"{term.name} is too large to compute; correct or rescale its values.")
+        return columns
 
 
 def learn_design(cases: Cases) -> Design:

@@ -1,6 +1,7 @@
 """From a problem to its estimates: starting values, the guarded maximum, and covariances."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,6 +27,7 @@ FLAT = 1e-14
 FARTHEST = 1e13
 FEWEST_ROWS_TO_SAMPLE = 60_000
 MOST_SAMPLED_CELLS = 2**21
+LONGEST_UNCHECKED_STEP = 0.5
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,25 @@ def sampled_guess(problem: Problem, start: FloatArray) -> FloatArray:
         evaluate = partial(problem.likelihood.evaluate, parameters=parameters, expected=False)
         return add_up(evaluate, blocks)
 
-    solution = climb(objective, start, tolerance=1e-6, most_steps=9)
-    return solution.parameters if solution.converged and _flatness(solution) > 1e-5 else start
+    solution = climb(objective, start, tolerance=1e-4, most_steps=9)
+    if not (solution.converged and _flatness(solution) > 1e-5):
+        return start
+    return _curved_step(problem.evaluate, objective, solution.parameters)
+
+
+def _curved_step(whole: Objective, sample: Objective, point: FloatArray) -> FloatArray:
+    """A Newton step on all the rows, corrected for the bend that the sample shows along it.
+
+    This is Chebyshev's third-order step with the third derivative estimated. It saves a pass.
+    """
+    full, here = whole(point), sample(point)
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        step = np.linalg.solve(full.information, full.gradient)
+        bend = sample(point + step).gradient - here.gradient + here.information @ step
+        step += np.linalg.solve(here.information, bend)
+        if np.abs(step).max() < LONGEST_UNCHECKED_STEP:
+            return point + step
+    return point
 
 
 def finite_maximum(

@@ -83,7 +83,7 @@ class Binary(Likelihood):
             curvature = self.link.information(predictor).weight
         return Evaluation(
             float(block.weighted(loglik).sum()),
-            block.weighted(score) @ block.matrix,
+            block.column_sums(score),
             block.gram(curvature),
         )
 
@@ -95,7 +95,7 @@ class Binary(Likelihood):
         row = self.link.information(self.predictors(block, parameters)[:, 0])
         variance = np.einsum("ij,ij->i", block.matrix @ covariance, block.matrix)
         half_leverage = row.weight * variance / 2
-        gradient = block.weighted(half_leverage * row.log_slope) @ block.matrix
+        gradient = block.column_sums(half_leverage * row.log_slope)
         return Evaluation(0.0, gradient, block.gram(np.abs(half_leverage * row.log_curvature)))
 
     def probabilities(self, predictors: FloatArray) -> FloatArray:
@@ -120,7 +120,7 @@ class Multinomial(Likelihood):
         residuals = self._residuals(block, shares, rest)
         return Evaluation(
             float(block.weighted(loglik).sum()),
-            (block.weighted(residuals.T) @ block.matrix).ravel(),
+            block.column_sums(residuals.T).ravel(),
             self._information(block, shares, rest, 1.0),
         )
 

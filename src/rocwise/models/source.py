@@ -44,7 +44,12 @@ class Block:
     def gram(self, curvature: FloatArray) -> FloatArray:
         """Σ weight × curvature × x xᵀ, for curvatures that aren't negative."""
         rooted = self.matrix * np.sqrt(self.weighted(curvature))[:, None]
-        return rooted.T @ rooted
+        # Unlike @, dot lets other threads run even when its result is small.
+        return np.asarray(np.dot(rooted.T, rooted))
+
+    def column_sums(self, values: FloatArray) -> FloatArray:
+        """Σ weight × value × x, for values whose last axis runs over the rows."""
+        return np.asarray(np.dot(self.weighted(values), self.matrix))
 
     def take(self, rows: slice | NumberArray) -> "Block":
         """Some of the rows."""

@@ -67,7 +67,7 @@ def thread_count() -> int:
 
 def map_in_order(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answer]:
     """`map` on threads where there is enough to share, holding only a few answers at a time."""
-    if len(items) < 8 or (n_threads := thread_count()) == 1:
+    if len(items) < 4 or (n_threads := thread_count()) == 1:
         yield from map(work, items)
         return
     with ThreadPoolExecutor(n_threads) as pool:
