@@ -3,6 +3,8 @@
 import re
 import sys
 
+from rocwise.core.errors import printable
+
 # Keyword arguments that the commands offer under the same name.
 _SAME_NAMES = """
     against alpha alternative at_least auc band beta by cluster condition confidence
@@ -57,5 +59,5 @@ def as_flags(message: str) -> str:
 
 def complain(kind: str, message: str) -> None:
     """Print a warning or an error as one line on standard error."""
-    line = "".join(letter if letter.isprintable() else " " for letter in as_flags(message))
+    line = printable(as_flags(message))
     print(f"rocwise: {kind}: {line}", file=sys.stderr)

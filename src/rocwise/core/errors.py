@@ -62,6 +62,11 @@ def listed(values: Iterable[object], *, most: int = 6, last: str = "and") -> str
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def printable(text: str) -> str:
+    """Text on one line, with a space for each control code."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def counted(number: float, noun: str, plural: str | None = None) -> str:
     """Write ``1 row`` or ``1,200 rows``."""
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"

@@ -1,6 +1,7 @@
 """The empirical ROC curve."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -171,7 +172,7 @@ class Curve(RocPath):
         counts = self.tally.counts()
         if name == "threshold":
             thresholds = list(given) if pd.api.types.is_list_like(given) else [given]
-            cuts = [self._cut(value) for value in thresholds]
+            cuts = [self.point_of(value) for value in thresholds]
             # Levels, and integers past 2^53, must come back as they were given.
             shown = np.array(thresholds, dtype=object if self.thresholds.dtype == object else None)
             return _table(shown, [cell[cuts] for cell in counts], rates.METRICS)
@@ -179,6 +180,20 @@ class Curve(RocPath):
         cut, back = locate(counts, name, targets)
         found = np.where(back == 0, self.thresholds[cut], np.nan)
         return _table(found, counts_at(counts, name, targets), rates.METRICS)
+
+    def point_of(self, threshold: Any) -> int:
+        """The position among `points` of the one that a threshold gives.
+
+        >>> import rocwise as rw
+        >>> rw.roc([0, 1, 1], [1, 2, 4]).point_of(2)
+        2
+        """
+        scores = self.tally.scores
+
+        def is_called(at: int) -> bool:
+            return bool(self._calls(scores[at : at + 1], threshold)[0])
+
+        return bisect_left(range(len(scores)), True, key=is_called)
 
     def mean_dprime(self) -> float:
         """The mean of the finite d' values over the curve's points; NaN if there are none."""
@@ -228,12 +243,9 @@ class Curve(RocPath):
             threshold = find_label(threshold, list(self.levels), option="threshold", name=name)
         return calls(scores, threshold, self.direction)
 
-    def _cut(self, threshold: Any) -> int:
-        return int(np.count_nonzero(~self._calls(self.tally.scores, threshold)))
-
     def _at_threshold(self, metric: str, threshold: Any) -> Measure:
         check_choice("metric", metric, rates.METRICS)
-        cut = self._cut(threshold)
+        cut = self.point_of(threshold)
 
         def of_batch(steps: Steps) -> FloatArray:
             return rates.METRICS[metric](*(cell[:, cut] for cell in steps.counts()))

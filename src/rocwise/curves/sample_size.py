@@ -41,12 +41,17 @@ class Power(Result):
     alternative: Alternative
     method: str
 
+    @property
+    def whole_sizes(self) -> tuple[int, int]:
+        """The positive and the negative cases, rounded up."""
+        return math.ceil(self.n_positive - 1e-9), math.ceil(self.n_negative - 1e-9)
+
     def to_frame(self) -> pd.DataFrame:
         """One row, with a column for each field."""
         return pd.DataFrame([asdict(self)])
 
     def _headline(self) -> str:
-        positive, negative = (math.ceil(n - 1e-9) for n in (self.n_positive, self.n_negative))
+        positive, negative = self.whole_sizes
         return (
             f"{self.power:.3g} for AUC {self.auc:.4g} against {self.reference:.4g}, with "
             f"{positive:,} positive and {negative:,} negative cases at alpha {self.alpha:.3g}"

@@ -79,9 +79,7 @@ class DistributedData:
     @property
     def n_source_rows(self) -> int:
         """The rows of the table behind the cases; a grouped count has become two here."""
-        return self.parts.total(
-            lambda part: 1 + int(np.count_nonzero(np.diff(part.rows.source_rows)))
-        )
+        return self.parts.total(lambda part: part.rows.n_source_rows)
 
     @cached_property
     def census(self) -> Census:

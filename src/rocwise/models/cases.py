@@ -49,6 +49,11 @@ class Cases:
         """The number of rows held here, however many cases they stand for."""
         return len(self.outcome)
 
+    @property
+    def n_source_rows(self) -> int:
+        """The rows of the user's table behind these, which are in that table's order."""
+        return 1 + int(np.count_nonzero(np.diff(self.source_rows)))
+
     def column(self, name: str) -> pd.Series:
         """One of the `columns`, by a name as the user typed it."""
         return self.columns[table_spellings([name], self.columns)[name]]

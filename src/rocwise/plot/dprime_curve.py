@@ -47,7 +47,7 @@ def dprime(
     ax.plot(cuts[drawn], values[drawn], color=COLOURS[0], marker=marker, markersize=4, lw=1.4)
     mean = curve.mean_dprime() if mean is None else mean
     ax.axhline(mean, color=COLOURS[1], linestyle="--", lw=1.3, label=f"Mean, {mean:.2f}")
-    if 0 < curve.auc < 1 and math.isfinite(implied := float(dprime_from_auc(curve.auc))):
+    if math.isfinite(implied := dprime_from_auc(curve.auc)):
         words = f"Implied by the AUC, {implied:.2f}"
         ax.axhline(implied, color=COLOURS[2], linestyle=":", lw=1.6, label=words)
     mark_threshold(ax, curve, threshold)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rocwise.core.errors import printable
 from rocwise.core.types import IntArray, NumberArray
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def line_style(position: int) -> dict[str, object]:
 
 def plain_text(text: object, *, most: int = 48) -> str:
     """A user's text as a label that Matplotlib neither reads as mathematics nor hides."""
-    label = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    label = printable(str(text))
     if len(label) > most:
         label = label[: most - 1] + "…"
     label = label.replace("$", r"\$")

@@ -1,6 +1,5 @@
 """A power calculation, for the terminal and JSON."""
 
-import math
 from dataclasses import asdict
 
 from rocwise.curves.sample_size import Power
@@ -11,7 +10,7 @@ from rocwise.reporting.wording import fixed
 
 def power_report(plan: Power) -> Document:
     """Sizes are rounded up for reading; the JSON keeps their fractions."""
-    positive, negative = (math.ceil(n - 1e-9) for n in (plan.n_positive, plan.n_negative))
+    positive, negative = plan.whole_sizes
     facts = Facts(
         {
             "AUC": f"{fixed(plan.auc)} against {fixed(plan.reference)}",

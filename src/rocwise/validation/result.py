@@ -76,8 +76,7 @@ class Validation(Result):
     @property
     def n_rows(self) -> int:
         """The rows of the table that the final model was fitted to."""
-        rows = self.run.sample.given.source_rows
-        return 1 + int(np.count_nonzero(np.diff(rows)))
+        return self.run.sample.given.n_source_rows
 
     @property
     def n_dropped(self) -> int:

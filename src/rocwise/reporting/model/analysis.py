@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rocwise.core.errors import InputError
@@ -130,7 +129,7 @@ def _sample(cases: Cases, request: Request) -> Sample:
         cases.classes,
         cases.outcome,
         cases.weighting,
-        n_rows=1 + int(np.count_nonzero(np.diff(cases.source_rows))),
+        n_rows=cases.n_source_rows,
         n_dropped=cases.n_dropped,
         missing_by_column=cases.missing_by_column,
         design=request.design,

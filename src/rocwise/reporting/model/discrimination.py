@@ -109,7 +109,7 @@ def _curves(binary: Binary, reduced: Reduced | None) -> list[Block]:
     if math.isfinite(mean):
         words += (
             f" The mean of their finite d′ values is {fixed(mean)}, and the apparent AUC implies "
-            f"a d′ of {fixed(implied_dprime(curve.auc))}."
+            f"a d′ of {fixed(dprime_from_auc(curve.auc))}."
         )
         theory = ", with the equal-variance normal curve of the mean d′"
     draw = partial(plot.roc, curves, dprime=mean if theory else None)
@@ -119,11 +119,6 @@ def _curves(binary: Binary, reduced: Reduced | None) -> list[Block]:
         Figure("roc", f"The empirical ROC curve (apparent){theory}.", draw, figures.SQUARE),
         *figures.against_threshold(curve, threshold, mean),
     ]
-
-
-def implied_dprime(auc: float) -> float:
-    """√2 z(AUC), which is infinite at either end."""
-    return float(dprime_from_auc(auc)) if 0 < auc < 1 else math.copysign(math.inf, auc - 0.5)
 
 
 def _class_curves(found: Multiclass, level: float) -> list[Block]:

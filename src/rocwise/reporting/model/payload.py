@@ -1,6 +1,6 @@
 """The report's numbers, for JSON."""
 
-from rocwise.reporting.model.discrimination import implied_dprime
+from rocwise.curves.binormal import dprime_from_auc
 from rocwise.reporting.model.findings import Binary, Findings, Multiclass, Reduced
 from rocwise.reporting.model.regression import coefficient_frame
 from rocwise.reporting.model.summary import cautions
@@ -51,7 +51,7 @@ def _binary(binary: Binary, level: float) -> dict[str, object]:
             "auc": binary.apparent_delong,
             "n_thresholds": binary.n_thresholds,
             "mean_dprime": binary.mean_dprime,
-            "dprime_from_auc": implied_dprime(binary.curve.auc),
+            "dprime_from_auc": dprime_from_auc(binary.curve.auc),
         },
         "threshold": {
             "value": cut.threshold,

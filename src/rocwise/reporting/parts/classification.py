@@ -1,7 +1,6 @@
 """A threshold in a report: its value, its confusion tables and its slider."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,6 @@ import pandas as pd
 from rocwise.core.errors import InputError
 from rocwise.core.types import NumberArray, Seed
 from rocwise.curves.curve import Curve
-from rocwise.curves.cutpoints import calls
 from rocwise.decisions.policy import Merit, Policy, as_policy
 from rocwise.decisions.stability import ThresholdBootstrap
 from rocwise.decisions.threshold import Threshold
@@ -55,7 +53,7 @@ def threshold_text(threshold: Any, curve: Curve | None, *, is_fixed: bool = Fals
     if curve is not None and not is_fixed:
         for digits in range(3, 17):
             short = float(f"{threshold:.{digits}g}")
-            if _n_uncalled(curve, short) == _n_uncalled(curve, threshold):
+            if curve.point_of(short) == curve.point_of(threshold):
                 return _plain(short)
     return _plain(threshold)
 
@@ -133,9 +131,7 @@ def slider(curve: Curve, threshold: Any, text: str, confusion: Confusion, *, sco
 
 def _tables(curve: Curve, thresholds: list[Any]) -> list[Confusion]:
     """The counts at many thresholds, from one sweep of the tally."""
-    if curve.levels is not None:
-        return [curve.at(threshold) for threshold in thresholds]
-    cuts = [_n_uncalled(curve, threshold) for threshold in thresholds]
+    cuts = [curve.point_of(threshold) for threshold in thresholds]
     counts = zip(*(cells[cuts] for cells in curve.tally.counts()), strict=True)
     return [Confusion(tp=tp, fp=fp, fn=fn, tn=tn) for tp, fp, fn, tn in counts]
 
@@ -157,16 +153,6 @@ def round_values(scores: NumberArray) -> list[float]:
         finer = (float(f"{k}e{power - drop}") for drop in range(4) for k in range(1, 10))
         values |= {value for value in finer if low < value < size}
     return sorted(values)
-
-
-def _n_uncalled(curve: Curve, threshold: Any) -> int:
-    """The position of a threshold among the tally's cuts."""
-    scores = curve.tally.scores
-
-    def is_called(at: int) -> bool:
-        return bool(calls(scores[at : at + 1], threshold, curve.direction)[0])
-
-    return bisect_left(range(len(scores)), True, key=is_called)
 
 
 def _plain(value: float) -> str:
